@@ -1,0 +1,1 @@
+smx_library(smx_arch SOURCES *.cpp)

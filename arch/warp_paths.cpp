@@ -1,0 +1,97 @@
+#include "arch/warp_paths.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "arch/kernel.h"
+
+namespace smx {
+
+void WarpPaths::start(LaneMask lanes) {
+  live_ = active_ = lanes;
+  at_barrier_ = at_warp_sync_ = yielded_ = 0;
+  yields_ = 0;
+}
+
+WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t pc, LaneMask guarded,
+                                      const Lanes& a, const Lanes& b) {
+  const Opcode opcode = instruction.opcode;
+  const uint32_t next = (pc + 1) & kPcMask;
+  const uint32_t target = (pc + instruction.immediate) & kPcMask;
+  if (opcode == Opcode::Bar && guarded != 0) {
+    const unsigned first = lowest_bit(guarded);
+    arrival_ = {.barrier = static_cast<uint8_t>(b[first] % kBarriers),
+                .warps = static_cast<uint8_t>(a[first] / kWarpSize % 64),
+                .waits = !instruction.modifiers.has(Modifier::Arrive)};
+  }
+
+  if (active_ == live_) {  // A converged warp that stays so needs no lane's PC.
+    yields_ = 0;
+    if (guarded == 0) return {next, false};
+    if (guarded == live_ && opcode != Opcode::Brx) {
+      if (opcode == Opcode::Exit || opcode == Opcode::Trap) live_ = active_ = 0;
+      return {opcode == Opcode::Bra ? target : next, opcode == Opcode::Bar};
+    }
+  }
+
+  park(active_, next);
+  switch (opcode) {
+    case Opcode::Bra:
+      park(guarded, target);
+      break;
+    case Opcode::Brx:
+      for (const unsigned lane : SetBits(guarded)) lane_pc_[lane] = a[lane] & kPcMask;
+      break;
+    case Opcode::Yield:
+      if (guarded == 0) break;
+      yields_ = (yields_ + 1) % kYieldPatience;
+      if (yields_ == 0) yielded_ |= guarded;
+      break;
+    case Opcode::WarpSync:
+      for (const unsigned lane : SetBits(guarded)) sync_mask_[lane] = b[lane];
+      at_warp_sync_ |= guarded;
+      break;
+    case Opcode::Bar:
+      at_barrier_ |= guarded;
+      break;
+    case Opcode::Exit:
+    case Opcode::Trap:
+      live_ &= ~guarded;
+      break;
+    default:
+      break;
+  }
+  release_warp_syncs();
+  const bool arrives = live_ != 0 && at_barrier_ == live_;
+  if (arrives) at_barrier_ = 0;
+  return {run_lowest_path(next), arrives};
+}
+
+void WarpPaths::park(LaneMask lanes, uint32_t pc) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    lane_pc_[lane] = (lanes & bit(lane)) != 0 ? pc : lane_pc_[lane];
+  }
+}
+
+void WarpPaths::release_warp_syncs() {
+  const LaneMask missing = live_ & ~at_warp_sync_;
+  for (const unsigned lane : SetBits(at_warp_sync_)) {
+    if ((sync_mask_[lane] & missing) == 0) at_warp_sync_ &= ~bit(lane);
+  }
+}
+
+uint32_t WarpPaths::run_lowest_path(uint32_t pc_if_none) {
+  const LaneMask runnable = live_ & ~at_barrier_ & ~at_warp_sync_;
+  if ((runnable & ~yielded_) == 0) yielded_ = 0;
+  uint32_t lowest = std::numeric_limits<uint32_t>::max();
+  for (const unsigned lane : SetBits(runnable & ~yielded_))
+    lowest = std::min(lowest, lane_pc_[lane]);
+  LaneMask there = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    there |= lane_pc_[lane] == lowest ? bit(lane) : 0;
+  active_ = runnable & there;
+  yielded_ &= ~active_;
+  return active_ != 0 ? lowest : pc_if_none;
+}
+
+}  // namespace smx
