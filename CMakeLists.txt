@@ -22,6 +22,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(arch)
+add_subdirectory(arch/generator)
 add_subdirectory(toolchain)
 add_subdirectory(sc_models)
 add_subdirectory(cpp_tb)

@@ -46,19 +46,14 @@ enum class SpecialRegister : uint8_t {
 #include "arch/special_registers.def"
 };
 
-enum class Unit : uint8_t { Alu, Fp64, Sfu, Shuffle, Memory, Control };
-enum class Pairing : uint8_t { Free, Alone, Compare, Special, Slow, Near };
-enum class Space : uint8_t { None, Global, Shared, Local, Constant };
-enum class Action : uint8_t {
-  None,
-  Load,
-  Store,
-  LoadLock,
-  StoreUnlock,
-  Atomic,
-  CompareSwap,
-  Fence
-};
+// An enum, and its values' names with ", " between them.
+#define SMX_NAMED_ENUM(name, ...)            \
+  enum class name : uint8_t { __VA_ARGS__ }; \
+  constexpr std::string_view k##name##Names = #__VA_ARGS__
+SMX_NAMED_ENUM(Unit, Alu, Fp64, Sfu, Shuffle, Memory, Control);
+SMX_NAMED_ENUM(Pairing, Free, Alone, Compare, Special, Slow, Near);
+SMX_NAMED_ENUM(Space, None, Global, Shared, Local, Constant);
+SMX_NAMED_ENUM(Action, None, Load, Store, LoadLock, StoreUnlock, Atomic, CompareSwap, Fence);
 
 // A digit is the operand's width in registers, which start at a multiple of that width.
 // clang-format off

@@ -14,6 +14,7 @@
 #include "arch/kernel.h"
 #include "arch/lanes.h"
 #include "arch/settings.h"
+#include "arch/stall.h"
 
 namespace smx {
 
@@ -83,11 +84,6 @@ struct SmInputs {
   const WarpLaunch* launch = nullptr;
   const MemoryReply* reply = nullptr;  // Offered again each cycle until it is taken.
   uint8_t credits = 0;                 // Returned in this cycle.
-};
-
-enum class Stall : uint8_t {
-#define SMX_STALL(name, ...) name,
-#include "arch/stalls.def"
 };
 
 enum class Lookup : uint8_t { None, Hit, Miss };
