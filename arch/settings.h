@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace smx {
 
@@ -15,5 +16,22 @@ struct Settings {
 #define SMX_OPTION(member, key, type, initial, meaning) type member = type::initial;
 #include "arch/settings.def"
 };
+
+// `gpu` is a preset's name or FILE.toml, and each override is KEY=VALUE. Throws Error.
+Settings load_settings(const std::string& gpu, const std::vector<std::string>& overrides);
+
+// Throws Error if values that are each in range do not make a GPU together.
+void check_settings(const Settings& settings);
+
+std::vector<std::string> preset_names();
+
+// A row of settings.def as text, for --help and the docs.
+struct SettingRow {
+  std::string key;
+  std::string value;
+  std::string allowed;  // Such as "1 to 64" or "gto, lrr".
+  std::string meaning;
+};
+std::vector<SettingRow> setting_rows(const Settings& settings);
 
 }  // namespace smx

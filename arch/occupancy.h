@@ -1,0 +1,44 @@
+// How many blocks of a kernel an SM can hold, by Kepler's allocation rules, and what limits that.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "arch/settings.h"
+
+namespace smx {
+
+constexpr uint32_t kRegisterGranule = 8;  // A thread's registers: 256 for a warp.
+constexpr uint32_t kSharedGranule = 256;
+constexpr uint32_t kMaxSharedBytes = 48 * 1024;
+
+constexpr uint64_t round_up(uint64_t value, uint64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+// Of equal limits, the first here is named.
+enum class Limiter : uint8_t { Warps, Blocks, Registers, SharedMemory };
+
+// "warps", "blocks", "registers" or "shared_memory".
+std::string_view limiter_key(Limiter limiter);
+
+struct BlockNeeds {
+  uint32_t threads = 1;
+  uint32_t registers = 0;            // Of a thread.
+  uint64_t shared_bytes = 0;         // Static and dynamic.
+  uint32_t preferred_shared_kb = 0;  // 0 is the setting.
+};
+
+struct Occupancy {
+  uint32_t blocks = 0;  // In one SM; 0 if none fits.
+  uint32_t block_warps = 0;
+  uint32_t thread_registers = 0;    // As allocated.
+  uint32_t block_shared_bytes = 0;  // As allocated.
+  uint32_t shared_kb = 0;           // The preferred split, or the next that holds a block.
+  Limiter limiter = Limiter::Warps;
+  double fraction = 0;  // Of the SM's warp slots: the theoretical occupancy.
+};
+
+Occupancy occupancy_of(const Settings& settings, const BlockNeeds& needs);
+
+}  // namespace smx

@@ -1,0 +1,92 @@
+// The GPU's memory: its address map, its allocator, and the one copy of its contents.
+//
+// Addresses depend only on the order of allocations. All of them lie in one reservation of host
+// address space, whose pages cost nothing until they are touched, and read as zero at first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "arch/kernel.h"
+#include "arch/settings.h"
+
+namespace smx {
+
+// The segments, in rising order. Local memory follows the heap.
+constexpr uint64_t kLaunchBankBase = kCodeBase + (uint64_t{8} << kPcBits);
+constexpr uint64_t kLiteralBase = kLaunchBankBase + kConstantBankBytes;
+constexpr uint64_t kHeapBase = 0x1'2000'0000;
+
+struct Allocation {
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  std::string label;  // A variable's name, for messages; may be empty.
+
+  bool holds(uint64_t start, uint64_t length) const {
+    return start - address < bytes && length <= bytes - (start - address);
+  }
+};
+
+class DeviceMemory {
+ public:
+  // Allocations start at multiples of this, with at least this gap, so that an overrun is seen.
+  static constexpr uint64_t kAlignment = 256;
+
+  explicit DeviceMemory(const Settings& settings);
+  ~DeviceMemory();
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+
+  // Zeroed global memory, or nothing if the GPU has no room.
+  std::optional<uint64_t> allocate(uint64_t bytes, std::string label = {});
+  // False if no allocation starts there.
+  bool free(uint64_t address);
+
+  uint64_t capacity() const { return capacity_; }
+  uint64_t free_bytes() const { return free_bytes_; }
+
+  // The allocation that holds the address, or the one closest to it; null if there is none.
+  const Allocation* find(uint64_t address) const;
+  const Allocation* nearest(uint64_t address) const;
+  // Such as "4 bytes past the end of the 400-byte allocation at 0x120000000".
+  std::string describe(uint64_t address) const;
+
+  // A range's bytes, for the host. Throws Error unless it is empty or one allocation holds it.
+  std::span<std::byte> bytes(uint64_t address, uint64_t count);
+  void read(uint64_t address, std::span<std::byte> out);
+  void write(uint64_t address, std::span<const std::byte> data);
+
+  // For the models, which check accesses themselves.
+  bool is_backed(uint64_t address) const { return address - kCodeBase < reserved_bytes_; }
+  std::byte* at(uint64_t address) const { return store_ + (address - kCodeBase); }
+  uint64_t local_base(unsigned sm) const;
+
+  // Copy into their segments, and return the first instruction's PC or the bank's address. They
+  // throw Error if the segment is full.
+  uint32_t add_code(std::span<const uint64_t> code);
+  uint64_t add_literals(std::span<const std::byte> literals);
+
+ private:
+  void add_hole(uint64_t address, uint64_t bytes);
+  uint64_t take_hole(uint64_t address);
+  void zero(uint64_t address, uint64_t bytes);
+
+  uint64_t capacity_;
+  uint64_t free_bytes_;
+  uint64_t sm_local_bytes_;
+  uint64_t reserved_bytes_;
+  std::byte* store_;
+  uint32_t next_pc_ = 0;
+  uint64_t next_literal_ = kLiteralBase;
+  std::map<uint64_t, Allocation> allocations_;
+  std::map<uint64_t, uint64_t> holes_;                      // Address to size.
+  std::set<std::pair<uint64_t, uint64_t>> holes_by_size_;  // Size and address.
+};
+
+}  // namespace smx
