@@ -1,0 +1,1 @@
+smx_library(smx_assembly SOURCES *.cpp LINK smx_arch)
