@@ -1,0 +1,1 @@
+smx_test(assembly_test SOURCES *.cpp LINK smx_assembly)
