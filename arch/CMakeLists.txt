@@ -1,1 +1,2 @@
 smx_library(smx_arch SOURCES *.cpp)
+add_subdirectory(presets)

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace smx {
@@ -19,6 +20,9 @@ struct Settings {
 
 // `gpu` is a preset's name or FILE.toml, and each override is KEY=VALUE. Throws Error.
 Settings load_settings(const std::string& gpu, const std::vector<std::string>& overrides);
+
+// Throws Error if there is no such key, or the value is not one that its row allows.
+void change_setting(Settings& settings, std::string_view key, std::string_view value);
 
 // Throws Error if values that are each in range do not make a GPU together.
 void check_settings(const Settings& settings);
