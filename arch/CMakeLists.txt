@@ -1,2 +1,3 @@
 smx_library(smx_arch SOURCES *.cpp)
 add_subdirectory(presets)
+add_subdirectory(arithmetic)

@@ -30,7 +30,8 @@ struct WarpState {
 // constant operand, LEPC's PC, or a special register other than the thread and lane numbers.
 using Executor = void (*)(const Instruction&, WarpState&, LaneMask active, uint64_t scalar);
 
-// Chooses the code for an instruction once, so that running it decodes nothing.
+// Chooses the code for an instruction once, so that running it decodes nothing. Memory and control
+// instructions have none, and get null.
 Executor executor_for(const Instruction& instruction);
 
 // The scalar of an instruction with an immediate B or a long immediate.

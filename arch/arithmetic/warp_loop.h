@@ -1,0 +1,114 @@
+// Runs a lane function across a warp: finds the operands that the instruction's row lists, computes
+// all 32 lanes, then keeps the results of the active ones.
+#pragma once
+
+#include "arch/arithmetic/convert_lanes.h"
+#include "arch/arithmetic/float_lanes.h"
+#include "arch/arithmetic/integer_lanes.h"
+#include "arch/arithmetic/move_lanes.h"
+#include "arch/execute.h"
+
+namespace smx::arithmetic {
+
+using LanePair = std::array<Lanes, 2>;
+
+inline constexpr LanePair kZeros{};
+inline constexpr Lanes kLaneBits = [] {
+  Lanes bits{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) bits[lane] = bit(lane);
+  return bits;
+}();
+
+constexpr uint32_t ones_in(LaneMask mask, unsigned lane) {
+  return ones_if((mask & kLaneBits[lane]) != 0);
+}
+
+inline const Lanes* source(const WarpState& warp, uint8_t reg) {
+  return reg == kZeroRegister ? kZeros.data() : warp.registers + reg;
+}
+
+template <unsigned kRegisters>
+const Lanes* broadcast(uint64_t scalar, LanePair& storage) {
+  storage[0].fill(static_cast<uint32_t>(scalar));
+  if constexpr (kRegisters == 2) storage[1].fill(scalar >> 32);
+  return storage.data();
+}
+
+// An operand's value in one lane, or `otherwise` if the row lacks that operand.
+template <unsigned kRegisters>
+Word<kRegisters> read(const Lanes* operand, unsigned lane, uint32_t otherwise) {
+  if constexpr (kRegisters == 2) return uint64_t{operand[1][lane]} << 32 | operand[0][lane];
+  return kRegisters == 1 ? operand[0][lane] : otherwise;
+}
+
+// Results wait here until every lane has read its sources, which D may be one of.
+struct Results {
+  LanePair d;
+  LaneMask flags = 0;
+
+  void put(unsigned lane, uint32_t value) { d[0][lane] = value; }
+  void put(unsigned lane, Truth truth) { flags |= truth.ones & kLaneBits[lane]; }
+  void put(unsigned lane, uint64_t value) {
+    d[0][lane] = static_cast<uint32_t>(value);
+    d[1][lane] = value >> 32;
+  }
+  void put(unsigned lane, Flagged result) {
+    put(lane, result.value);
+    put(lane, result.flag);
+  }
+};
+
+inline void write(Lanes& target, const Lanes& values, LaneMask active) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    target[lane] = choose(ones_in(active, lane), values[lane], target[lane]);
+  }
+}
+
+inline void write(WarpState& warp, uint8_t predicate, LaneMask values, LaneMask active) {
+  if (predicate == kTruePredicate) return;
+  warp.predicates[predicate] = choose(active, values, warp.predicates[predicate]);
+}
+
+template <Opcode kOpcode>
+void run_warp(const Instruction& in, WarpState& warp, LaneMask active, uint64_t scalar) {
+  constexpr const OpcodeInfo& kRow = info(kOpcode);
+  constexpr bool kSpecial = kRow.has(Operand::Special);
+  constexpr bool kReadsCarry = kRow.has(Modifier::CarryIn);
+  constexpr unsigned kA = kSpecial ? 1 : kRow.a_width();
+  constexpr unsigned kB = kRow.b_width();
+  constexpr unsigned kC = kRow.c_width();
+  constexpr unsigned kD = kRow.d_width();
+
+  LanePair scalars;
+  const Lanes* a = kSpecial && warp.thread_ids != nullptr ? warp.thread_ids : source(warp, in.a);
+  const Lanes* b = source(warp, in.b);
+  const Lanes* c = source(warp, in.c);
+  if (kB != 0 && in.form != Form::Register) {
+    (in.form == Form::ConstantC ? c : b) = broadcast<std::max(kB, kC)>(scalar, scalars);
+  }
+  const uint32_t field = kSpecial ? in.immediate : in.scale;
+  const LaneMask p = kReadsCarry ? warp.predicates[kCarry] : warp.read(in.p);
+  const LaneMask q = warp.read(in.q);
+  const Modifiers modifiers = in.modifiers;
+
+  Results results;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    results.put(lane,
+                compute(In<kOpcode>{read<kA>(a, lane, 0), read<kB>(b, lane, scalar),
+                                    read<kC>(c, lane, field), ones_in(p, lane), ones_in(q, lane),
+                                    lane, active, active & p, a->data(), modifiers}));
+  }
+
+  if (kD != 0 && in.d != kZeroRegister) {
+    Lanes* d = warp.registers + in.d;
+    write(d[0], results.d[0], active);
+    if constexpr (kD == 2) write(d[1], results.d[1], active);
+  }
+  if constexpr (kRow.has(Operand::Pd) || kRow.has(Operand::Px)) {
+    write(warp, in.pd, results.flags, active);
+  } else if constexpr (kRow.has(Modifier::CarryOut)) {
+    if (modifiers.has(Modifier::CarryOut)) write(warp, kCarry, results.flags, active);
+  }
+}
+
+}  // namespace smx::arithmetic
