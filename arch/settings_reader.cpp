@@ -1,6 +1,7 @@
 // Reads a GPU's settings from a preset or a TOML file, and from KEY=VALUE overrides.
 #include <toml++/toml.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
