@@ -155,7 +155,7 @@ struct OpcodeInfo {
   }
 };
 
-inline constexpr std::array kModifiers{
+inline constexpr auto kModifiers = std::array{
 #define SMX_FLAG(name, bit, spelling, meaning) \
   ModifierInfo{#name, bit, 1, false, spelling, meaning},
 #define SMX_CHOICE(name, lowest_bit, bits, meaning, ...) \
@@ -163,13 +163,13 @@ inline constexpr std::array kModifiers{
 #include "arch/modifiers.def"
 };
 
-inline constexpr std::array kClasses{
+inline constexpr auto kClasses = std::array{
 #define SMX_CLASS(name, unit, throttle, shared_period, pairing, meaning) \
   ClassInfo{#name, Unit::unit, throttle, shared_period, Pairing::pairing, meaning},
 #include "arch/classes.def"
 };
 
-inline constexpr std::array kSpecialRegisters{
+inline constexpr auto kSpecialRegisters = std::array{
 #define SMX_SPECIAL(name, spelling, meaning) SpecialRegisterInfo{#name, spelling, meaning},
 #include "arch/special_registers.def"
 };

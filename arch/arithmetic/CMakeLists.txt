@@ -3,7 +3,7 @@ add_library(smx_sfu_coefficients OBJECT sfu_tables.cpp)
 target_link_libraries(smx_sfu_coefficients PUBLIC smx_options)
 add_library(smx_arithmetic OBJECT atomics.cpp executors.cpp special_functions.cpp)
 target_link_libraries(smx_arithmetic PRIVATE smx_options)
-target_compile_options(smx_arithmetic PRIVATE -ftree-vectorize -fno-trapping-math -fno-math-errno)
+target_compile_options(smx_arithmetic PRIVATE -O3 -fno-trapping-math -fno-math-errno)
 target_sources(smx_arch PRIVATE
   $<TARGET_OBJECTS:smx_arithmetic> $<TARGET_OBJECTS:smx_sfu_coefficients>)
 

@@ -1,4 +1,4 @@
-// Lane functions for conversions. Like float_lanes.h, they round in the host's current mode.
+// Lane functions for conversions.
 #pragma once
 
 #include <cmath>
@@ -9,13 +9,34 @@
 
 namespace smx::arithmetic {
 
+// Other instructions round in the host's current mode. Changing that is slow, and these ones are
+// mostly directed, as in a cast to int or floorf(), so they do without.
+constexpr bool rounds_by_itself(Opcode opcode) {
+  using enum Opcode;
+  return ShortList{Frnd, Drnd, F16FromF32, I32FromF32, I64FromF32, I32FromF64, I64FromF64}.contains(
+      opcode);
+}
+
+// A, rounded to a whole number.
+template <Opcode kOpcode>
+constexpr auto whole_a(const In<kOpcode>& in) {
+  const auto x = float_a(in);
+  const auto when = [&](Round round, auto whole) {
+    return as_bits(whole) & ones_if<decltype(in.a)>(in.modifiers.template get<Round>() == round);
+  };
+  return as_float(when(Round::RN, std::nearbyint(x)) | when(Round::RZ, std::trunc(x)) |
+                  when(Round::RM, std::floor(x)) | when(Round::RP, std::ceil(x)));
+}
+
 // Clamps a whole number to the range of Integer. A NaN gives 0.
 template <typename Integer, typename Float>
 constexpr Integer clamp_to(Float whole) {
   using Limits = std::numeric_limits<Integer>;
   constexpr Float kLowest = Limits::min();
   constexpr Float kBeyond = static_cast<Float>(Limits::max() / 2 + 1) * 2;
-  const Float in_range = whole >= kLowest && whole < kBeyond ? whole : 0;
+  using Word = decltype(as_bits(whole));
+  const Word fits = ones_if<Word>(whole >= kLowest) & ones_if<Word>(whole < kBeyond);
+  const Float in_range = as_float(as_bits(whole) & fits);
   return static_cast<Integer>(in_range) | (ones_if<Integer>(whole < kLowest) & Limits::min()) |
          (ones_if<Integer>(whole >= kBeyond) & Limits::max());
 }
@@ -23,7 +44,7 @@ constexpr Integer clamp_to(Float whole) {
 template <typename Word, Opcode kOpcode>
 constexpr Word float_to_integer(const In<kOpcode>& in) {
   constexpr Word kFromNan = kBits<Word> == 32 && kBits<decltype(in.a)> == 32 ? 0 : kTopBit<Word>;
-  const auto whole = std::nearbyint(float_a(in));
+  const auto whole = whole_a(in);
   return choose(in.template ones<Modifier::Unsigned, Word>(), clamp_to<Word>(whole),
                 clamp_to<std::make_signed_t<Word>>(whole)) |
          (ones_if<Word>(std::isnan(whole)) & kFromNan);
@@ -39,12 +60,8 @@ constexpr auto integer_to_float(const In<kOpcode>& in) {
                 as_bits(static_cast<Float>(as_signed)));
 }
 
-inline uint32_t compute(const In<Opcode::Frnd>& in) {
-  return finish(in, std::nearbyint(float_a(in)));
-}
-inline uint64_t compute(const In<Opcode::Drnd>& in) {
-  return finish(in, std::nearbyint(float_a(in)));
-}
+inline uint32_t compute(const In<Opcode::Frnd>& in) { return finish(in, whole_a(in)); }
+inline uint64_t compute(const In<Opcode::Drnd>& in) { return finish(in, whole_a(in)); }
 
 // Between FP32 and FP64, IEEE hosts treat a NaN as the GPU does: it keeps its sign and the top of
 // its payload, and becomes quiet.

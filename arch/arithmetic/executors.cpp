@@ -33,7 +33,7 @@ void with_rounding(const Instruction& in, WarpState& warp, LaneMask active, uint
 
 template <Opcode kOpcode, Executor kRun>
 Executor rounded_as(Modifiers modifiers) {
-  if constexpr (info(kOpcode).has(Modifier::Round)) {
+  if constexpr (info(kOpcode).has(Modifier::Round) && !arithmetic::rounds_by_itself(kOpcode)) {
     if (modifiers.get<Round>() != Round::RN) return with_rounding<kRun>;
   }
   return kRun;

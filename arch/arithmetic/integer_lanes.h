@@ -10,7 +10,7 @@ namespace smx::arithmetic {
 
 constexpr Flagged add_with_carry(uint32_t x, uint32_t y, uint32_t carry) {
   const uint32_t sum = x + y + (carry & 1);
-  return {sum, {spread_sign(choose(x ^ y, ~sum, x))}};
+  return {sum, spread_sign(choose(x ^ y, ~sum, x))};
 }
 
 // Maps a number, signed or not as the instruction says, to a signed one in the same order.

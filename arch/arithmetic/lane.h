@@ -40,7 +40,7 @@ struct Truth {
 
 struct Flagged {
   uint32_t value;
-  Truth flag;  // Pd, or the carry out.
+  uint32_t flag;  // Pd or the carry out, as all ones or all zeros.
 };
 
 template <unsigned kRegisters>

@@ -30,7 +30,7 @@ inline Flagged compute(const In<Opcode::Vote>& in) {
   const uint32_t all = ones_if(in.ballot == in.active);
   const uint32_t any = ones_if(in.ballot != 0);
   const uint32_t all_or_uniform = all | (~any & ones_if(vote != Vote::ALL));
-  return {in.ballot, {choose(ones_if(vote == Vote::ANY), any, all_or_uniform)}};
+  return {in.ballot, choose(ones_if(vote == Vote::ANY), any, all_or_uniform)};
 }
 
 inline Flagged compute(const In<Opcode::Shfl>& in) {
@@ -44,8 +44,7 @@ inline Flagged compute(const In<Opcode::Shfl>& in) {
                                            (is(Shuffle::BFLY) & (in.lane ^ operand)));
   const uint32_t in_range =
       choose(is(Shuffle::UP), ones_if(source >= limit), ones_if(source <= limit));
-  return {in.every_a[static_cast<int32_t>(choose<uint32_t>(in_range, source, in.lane))],
-          {in_range}};
+  return {in.every_a[static_cast<int32_t>(choose<uint32_t>(in_range, source, in.lane))], in_range};
 }
 
 }  // namespace smx::arithmetic

@@ -41,22 +41,19 @@ Word<kRegisters> read(const Lanes* operand, unsigned lane, uint32_t otherwise) {
   return kRegisters == 1 ? operand[0][lane] : otherwise;
 }
 
-// Results wait here until every lane has read its sources, which D may be one of.
-struct Results {
-  LanePair d;
-  LaneMask flags = 0;
-
-  void put(unsigned lane, uint32_t value) { d[0][lane] = value; }
-  void put(unsigned lane, Truth truth) { flags |= truth.ones & kLaneBits[lane]; }
-  void put(unsigned lane, uint64_t value) {
-    d[0][lane] = static_cast<uint32_t>(value);
-    d[1][lane] = value >> 32;
-  }
-  void put(unsigned lane, Flagged result) {
-    put(lane, result.value);
-    put(lane, result.flag);
-  }
-};
+// Puts a lane's result in `d`, and returns its flag.
+inline uint32_t keep(uint32_t value, LanePair& d, unsigned lane) {
+  d[0][lane] = value;
+  return 0;
+}
+inline uint32_t keep(uint64_t value, LanePair& d, unsigned lane) {
+  d[1][lane] = value >> 32;
+  return keep(static_cast<uint32_t>(value), d, lane);
+}
+inline uint32_t keep(Flagged result, LanePair& d, unsigned lane) {
+  return keep(result.value, d, lane) | result.flag;
+}
+inline uint32_t keep(Truth truth, LanePair& /*d*/, unsigned /*lane*/) { return truth.ones; }
 
 inline void write(Lanes& target, const Lanes& values, LaneMask active) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -91,23 +88,32 @@ void run_warp(const Instruction& in, WarpState& warp, LaneMask active, uint64_t 
   const LaneMask q = warp.read(in.q);
   const Modifiers modifiers = in.modifiers;
 
-  Results results;
+  // Results wait here until every lane has read its sources, which D may be one of.
+  LanePair results;
+  LaneMask flags = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    results.put(lane,
-                compute(In<kOpcode>{read<kA>(a, lane, 0), read<kB>(b, lane, scalar),
-                                    read<kC>(c, lane, field), ones_in(p, lane), ones_in(q, lane),
-                                    lane, active, active & p, a->data(), modifiers}));
+    const In<kOpcode> inputs{read<kA>(a, lane, 0),
+                             read<kB>(b, lane, scalar),
+                             read<kC>(c, lane, field),
+                             ones_in(p, lane),
+                             ones_in(q, lane),
+                             lane,
+                             active,
+                             active & p,
+                             a->data(),
+                             modifiers};
+    flags |= keep(compute(inputs), results, lane) & kLaneBits[lane];
   }
 
   if (kD != 0 && in.d != kZeroRegister) {
     Lanes* d = warp.registers + in.d;
-    write(d[0], results.d[0], active);
-    if constexpr (kD == 2) write(d[1], results.d[1], active);
+    write(d[0], results[0], active);
+    if constexpr (kD == 2) write(d[1], results[1], active);
   }
   if constexpr (kRow.has(Operand::Pd) || kRow.has(Operand::Px)) {
-    write(warp, in.pd, results.flags, active);
+    write(warp, in.pd, flags, active);
   } else if constexpr (kRow.has(Modifier::CarryOut)) {
-    if (modifiers.has(Modifier::CarryOut)) write(warp, kCarry, results.flags, active);
+    if (modifiers.has(Modifier::CarryOut)) write(warp, kCarry, flags, active);
   }
 }
 
