@@ -9,18 +9,9 @@
 
 #include "arch/kernel.h"
 #include "arch/occupancy.h"
+#include "arch/stall.h"
 
 namespace smx {
-
-struct StallInfo {
-  std::string_view key;
-  std::string_view meaning;
-};
-
-inline constexpr std::array kStalls{
-#define SMX_STALL(name, key, meaning) StallInfo{key, meaning},
-#include "arch/stalls.def"
-};
 
 struct Counters {
 #define SMX_COUNTER(name, ...) uint64_t name = 0;
