@@ -1,0 +1,9 @@
+arithmetic/bits_pkg.sv
+arithmetic/float_pkg.sv
+arithmetic/fp32_pkg.sv
+arithmetic/integer_pkg.sv
+arithmetic/alu_pkg.sv
+arithmetic/fp64_pkg.sv
+arithmetic/mufu_pkg.sv
+arithmetic/sfu_pkg.sv
+arithmetic/shuffle_pkg.sv

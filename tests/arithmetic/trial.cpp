@@ -1,0 +1,113 @@
+// States the rules for reading operands and writing results a second time, one lane at a time.
+#include "tests/arithmetic/trial.h"
+
+#include <fmt/core.h>
+
+namespace smx::test {
+namespace {
+
+bool holds(const Trial& trial, Predicate predicate, unsigned lane) {
+  return has_bit(trial.predicates[predicate.index], lane) != predicate.negated;
+}
+
+// PT if the instruction writes no predicate.
+uint8_t written_predicate(const Instruction& in) {
+  const OpcodeInfo& row = info(in.opcode);
+  if (row.has(Operand::Pd) || row.has(Operand::Px)) return in.pd;
+  const bool carries = row.has(Modifier::CarryOut) && in.modifiers.has(Modifier::CarryOut);
+  return carries ? kCarry : kTruePredicate;
+}
+
+}  // namespace
+
+Trial::Trial(Opcode opcode, Modifiers modifiers)
+    : instruction{
+          .opcode = opcode, .d = 6, .a = 0, .b = 2, .c = 4, .pd = 0, .modifiers = modifiers} {}
+
+uint64_t Trial::read(uint8_t reg, unsigned width, unsigned lane) const {
+  if (reg == kZeroRegister || width == 0) return 0;
+  return registers[reg][lane] + (width == 2 ? uint64_t{registers[reg + 1][lane]} << 32 : 0);
+}
+
+void Trial::write(uint8_t reg, unsigned width, unsigned lane, uint64_t value) {
+  if (reg == kZeroRegister) return;
+  for (unsigned word = 0; word < width; ++word) registers[reg + word][lane] = value >> (32 * word);
+}
+
+void Trial::set_operands(unsigned lane, uint64_t a, uint64_t b, uint64_t c) {
+  const OpcodeInfo& row = info(instruction.opcode);
+  write(instruction.a, row.a_width(), lane, a);
+  write(instruction.b, row.b_width(), lane, b);
+  write(instruction.c, row.c_width(), lane, c);
+}
+
+LaneInputs Trial::inputs(unsigned lane) const {
+  const Instruction& in = instruction;
+  const OpcodeInfo& row = info(in.opcode);
+  const unsigned b_width = row.b_width();
+  const bool special = row.has(Operand::Special);
+  const bool scalar_b = b_width == 0 || in.form == Form::Immediate || in.form == Form::ConstantB;
+  const uint64_t c = in.form == Form::ConstantC ? scalar : read(in.c, row.c_width(), lane);
+  const LaneMask p = in.p.negated ? ~predicates[in.p.index] : predicates[in.p.index];
+  return {.opcode = in.opcode,
+          .modifiers = in.modifiers,
+          .scale = in.scale,
+          .a = special ? thread_ids[lane] : read(in.a, row.a_width(), lane),
+          .b = scalar_b ? scalar : read(in.b, b_width, lane),
+          .c = special ? in.immediate : c,
+          .p = holds(*this, row.has(Modifier::CarryIn) ? Predicate{kCarry} : in.p, lane),
+          .q = holds(*this, in.q, lane),
+          .lane = lane,
+          .active = active,
+          .ballot = active & p};
+}
+
+LaneOutputs Trial::outputs(unsigned lane) const {
+  return {read(instruction.d, info(instruction.opcode).d_width(), lane),
+          holds(*this, {written_predicate(instruction)}, lane)};
+}
+
+void Trial::run(HostVectors vectors) {
+  WarpState warp{registers.data(), &thread_ids, predicates};
+  executor_for(instruction, vectors)(instruction, warp, active, scalar);
+  predicates = warp.predicates;
+}
+
+void Trial::run(const LaneModel& model) {
+  const Trial before = *this;
+  const uint8_t pd = written_predicate(instruction);
+  const unsigned width = info(instruction.opcode).d_width();
+  for (const unsigned lane : SetBits(active)) {
+    LaneOutputs out = model(before.inputs(lane));
+    if (unit_of(instruction.opcode) == Unit::Shuffle) out.d = before.inputs(out.d).a;
+    write(instruction.d, width, lane, out.d);
+    if (pd != kTruePredicate)
+      predicates[pd] = (predicates[pd] & ~bit(lane)) | (out.pd ? bit(lane) : 0);
+  }
+}
+
+std::string disagreement(const Trial& trial, const LaneModel& model) {
+  Trial expected = trial;
+  expected.run(model);
+  for (unsigned vectors = 0; vectors <= static_cast<unsigned>(widest_host_vectors()); ++vectors) {
+    Trial actual = trial;
+    actual.run(static_cast<HostVectors>(vectors));
+    if (actual.registers == expected.registers && actual.predicates == expected.predicates)
+      continue;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const LaneInputs in = trial.inputs(lane);
+      const LaneOutputs got = actual.outputs(lane);
+      const LaneOutputs wanted = expected.outputs(lane);
+      if (got.d == wanted.d && got.pd == wanted.pd) continue;
+      return fmt::format(
+          "{} with modifiers {:#x}, a={:#x} b={:#x} c={:#x} p={} q={} in lane {} of {:#x}: the "
+          "executor for host vectors {} gives {:#x} and {}, the model {:#x} and {}",
+          info(in.opcode).mnemonic, in.modifiers.bits(), in.a, in.b, in.c, in.p, in.q, lane,
+          in.active, vectors, got.d, got.pd, wanted.d, wanted.pd);
+    }
+    return fmt::format("the executor for host vectors {} wrote outside its destinations", vectors);
+  }
+  return "";
+}
+
+}  // namespace smx::test
