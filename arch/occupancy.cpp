@@ -28,11 +28,10 @@ Occupancy occupancy_of(const Settings& settings, const BlockNeeds& needs) {
   // A warp's registers all lie in its own scheduler's file.
   const uint32_t scheduler_registers = settings.registers / settings.schedulers / kWarpSize;
   const uint32_t register_warps = scheduler_registers / out.thread_registers * settings.schedulers;
-  const std::array limits{settings.warps / out.block_warps, settings.blocks,
-                          register_warps / out.block_warps,
-                          out.block_shared_bytes == 0
-                              ? std::numeric_limits<uint32_t>::max()
-                              : out.shared_kb * 1024 / out.block_shared_bytes};
+  const std::array limits{
+      settings.warps / out.block_warps, settings.blocks, register_warps / out.block_warps,
+      out.block_shared_bytes == 0 ? std::numeric_limits<uint32_t>::max()
+                                  : out.shared_kb * 1024 / out.block_shared_bytes};
   const auto* least = std::min_element(limits.begin(), limits.end());
   out.blocks = *least;
   out.limiter = static_cast<Limiter>(least - limits.begin());

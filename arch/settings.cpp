@@ -107,9 +107,9 @@ void change_setting(Settings& settings, std::string_view key, std::string_view v
 
 void check_settings(const Settings& settings) {
   using S = Settings;
-  for (const Number number : {&S::schedulers, &S::alu_lanes, &S::fp64_lanes, &S::sfu_lanes,
-                              &S::shared_bank_bytes, &S::link_bytes, &S::slice_kb, &S::dram_banks,
-                              &S::dram_row_bytes}) {
+  for (const Number number :
+       {&S::schedulers, &S::alu_lanes, &S::fp64_lanes, &S::sfu_lanes, &S::shared_bank_bytes,
+        &S::link_bytes, &S::slice_kb, &S::dram_banks, &S::dram_row_bytes}) {
     require(settings, number, std::has_single_bit(settings.*number), "a power of two");
   }
   const uint32_t schedulers = settings.schedulers;

@@ -1,6 +1,7 @@
 // A GPU as the runtime sees it. The functional model and the SystemC chip both implement it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "arch/error.h"
+#include "arch/instruction.h"
 #include "arch/kernel.h"
 #include "arch/settings.h"
 #include "sc_models/device_memory.h"
@@ -23,6 +25,14 @@ struct LoadedKernel {
   uint32_t pc = 0;
   uint64_t literals = 0;
   uint64_t user_constants = 0;
+  std::vector<Instruction> instructions;  // The code, decoded.
+
+  // How far the constant operands reach into a bank, and one that reaches so far.
+  struct Reach {
+    uint32_t bytes = 0;
+    uint32_t pc = 0;
+  };
+  std::array<Reach, kConstantBanks> constant_reach{};
 };
 
 struct Launch {

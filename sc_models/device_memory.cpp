@@ -97,7 +97,8 @@ void DeviceMemory::zero(uint64_t address, uint64_t bytes) {
   const uint64_t last_page = std::max(end / page * page, first_page);
   std::memset(at(address), 0, first_page - address);
   std::memset(at(last_page), 0, end - last_page);
-  if (last_page > first_page && madvise(at(first_page), last_page - first_page, MADV_DONTNEED) != 0) {
+  if (last_page > first_page &&
+      madvise(at(first_page), last_page - first_page, MADV_DONTNEED) != 0) {
     std::memset(at(first_page), 0, last_page - first_page);
   }
 }

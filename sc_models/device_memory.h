@@ -85,7 +85,7 @@ class DeviceMemory {
   uint32_t next_pc_ = 0;
   uint64_t next_literal_ = kLiteralBase;
   std::map<uint64_t, Allocation> allocations_;
-  std::map<uint64_t, uint64_t> holes_;                      // Address to size.
+  std::map<uint64_t, uint64_t> holes_;                     // Address to size.
   std::set<std::pair<uint64_t, uint64_t>> holes_by_size_;  // Size and address.
 };
 

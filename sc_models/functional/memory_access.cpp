@@ -1,0 +1,233 @@
+#include "sc_models/functional/memory_access.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "sc_models/vectorized.h"
+
+namespace smx {
+namespace {
+
+// Whether the lanes' 64-bit values rise by 4 from lane to lane, with no carry.
+SMX_VECTORIZED bool is_consecutive(const Lanes& low, const Lanes& high) {
+  uint32_t differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    differences |= (low[lane] ^ (low[0] + 4 * lane)) | (high[lane] ^ high[0]);
+  }
+  return differences == 0 && low[0] < low[kWarpSize - 1];
+}
+
+SMX_VECTORIZED void add_offset(const Lanes& __restrict low, const Lanes& __restrict high,
+                               int64_t offset, LaneAddresses& __restrict sums) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    sums[lane] = (uint64_t{high[lane]} << 32 | low[lane]) + offset;
+  }
+}
+
+// Also tells whether every active sum is aligned to `bytes` and leaves that many in `size`.
+SMX_VECTORIZED bool add_offset(const Lanes& __restrict base, uint32_t offset, uint32_t modulus_mask,
+                               LaneMask lanes, uint32_t bytes, uint32_t size,
+                               Lanes& __restrict sums) {
+  uint32_t flaws = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t sum = (base[lane] + offset) & modulus_mask;
+    sums[lane] = sum;
+    flaws |= ((sum & (bytes - 1)) | (sum > size - bytes ? 1 : 0)) & -((lanes >> lane) & 1);
+  }
+  return flaws == 0 && size >= bytes;
+}
+
+template <typename Action>
+void for_lanes(LaneMask lanes, const Action& action) {
+  if (lanes == kAllLanes) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) action(lane);
+  } else {
+    for (const unsigned lane : SetBits(lanes)) action(lane);
+  }
+}
+
+// Lane n accesses the bytes at base + offsets[n].
+template <typename Offsets>
+struct Places {
+  std::byte* base;
+  const Offsets& offsets;
+  std::byte* operator[](unsigned lane) const { return base + offsets[lane]; }
+};
+
+template <typename Element, typename Where>
+void gather(Where places, unsigned skip, LaneMask lanes, Lanes& out) {
+  for_lanes(lanes, [&](unsigned lane) {
+    Element value;
+    std::memcpy(&value, places[lane] + skip, sizeof value);
+    out[lane] = static_cast<int32_t>(value);  // NOLINT(bugprone-signed-char-misuse): S8 extends.
+  });
+}
+
+template <typename Element, typename Where>
+void scatter(Where places, unsigned skip, LaneMask lanes, const Lanes& values) {
+  for_lanes(lanes, [&](unsigned lane) {
+    const auto value = static_cast<Element>(values[lane]);
+    std::memcpy(places[lane] + skip, &value, sizeof value);
+  });
+}
+
+template <typename Where>
+void load(const Operation& operation, Where places, FunctionalWarp& warp, LaneMask lanes) {
+  if (operation.instruction.d == kZeroRegister) return;
+  Lanes* out = warp.state.registers + operation.instruction.d;
+  if (operation.bytes == 1) {
+    (operation.extends_sign ? gather<int8_t, Where> : gather<uint8_t, Where>)(places, 0, lanes,
+                                                                              *out);
+  } else if (operation.bytes == 2) {
+    (operation.extends_sign ? gather<int16_t, Where> : gather<uint16_t, Where>)(places, 0, lanes,
+                                                                                *out);
+  } else {
+    for (unsigned word = 0; word < operation.bytes / 4U; ++word) {
+      gather<uint32_t>(places, 4 * word, lanes, out[word]);
+    }
+  }
+}
+
+template <typename Where>
+void store(const Operation& operation, Where places, const FunctionalWarp& warp, LaneMask lanes) {
+  const uint8_t reg = operation.instruction.c;
+  if (operation.bytes == 1) return scatter<uint8_t>(places, 0, lanes, warp.source(reg));
+  if (operation.bytes == 2) return scatter<uint16_t>(places, 0, lanes, warp.source(reg));
+  for (unsigned word = 0; word < operation.bytes / 4U; ++word) {
+    scatter<uint32_t>(places, 4 * word, lanes, warp.source(reg, word));
+  }
+}
+
+// Lanes take effect one by one, lowest first.
+template <typename Element>
+void update(const Operation& operation, Places<LaneAddresses> places, FunctionalWarp& warp,
+            LaneMask lanes) {
+  constexpr unsigned kWords = sizeof(Element) / 4;
+  const Instruction& in = operation.instruction;
+  for (const unsigned lane : SetBits(lanes)) {
+    const auto operand = [&](unsigned word) {
+      const uint64_t high = kWords == 2 ? warp.source(in.c, word + 1)[lane] : 0;
+      return static_cast<Element>(high << 32 | warp.source(in.c, word)[lane]);
+    };
+    Element old;
+    std::memcpy(&old, places[lane], sizeof old);
+    Element value = operand(0);
+    if (operation.action == Action::Atomic) {
+      value = atomic_result(in.modifiers.get<Atomic>(), sizeof old, old, value);
+    } else if (old != operand(kWords)) {
+      value = old;
+    }
+    std::memcpy(places[lane], &value, sizeof value);
+    for (unsigned word = 0; word < kWords && in.d != kZeroRegister; ++word) {
+      warp.state.registers[in.d + word][lane] = uint64_t{old} >> (32 * word);
+    }
+  }
+}
+
+// Of lanes that want the same word, the lowest wins.
+LaneMask take_locks(std::vector<bool>& locks, const Lanes& offsets, LaneMask lanes) {
+  LaneMask winners = 0;
+  for (const unsigned lane : SetBits(lanes)) {
+    if (!locks[offsets[lane] / 4]) winners |= bit(lane);
+    locks[offsets[lane] / 4] = true;
+  }
+  return winners;
+}
+
+}  // namespace
+
+MemoryAccess::MemoryAccess(const Grid& grid, DeviceMemory& memory, Warn warn)
+    : grid_(grid), memory_(memory), warn_(std::move(warn)), checker_(memory) {
+  checker_.start(grid);
+}
+
+void MemoryAccess::execute(const Operation& operation, uint32_t pc, FunctionalBlock& block,
+                           FunctionalWarp& warp, LaneMask lanes) {
+  const Access access{operation, pc, block, warp, lanes};
+  if (operation.space != Space::Global) {
+    access_window(access);
+  } else if (operation.action != Action::Fence) {  // Every write here is visible at once.
+    access_global(access);
+  }
+}
+
+void MemoryAccess::check(const Access& access) {
+  const Operation& operation = access.operation;
+  probe_.pc = access.pc;
+  probe_.space = operation.space;
+  probe_.writes = operation.action != Action::Load && operation.action != Action::LoadLock;
+  probe_.bytes = operation.bytes;
+  probe_.bank = operation.instruction.bank;
+  probe_.lanes = access.lanes;
+  const std::string warning = checker_.check(probe_, access.block.index, access.warp.number);
+  if (!warning.empty()) warn_(operation.space, warning);
+}
+
+void MemoryAccess::access_global(const Access& access) {
+  const auto& [operation, pc, block, warp, lanes] = access;
+  const Instruction& in = operation.instruction;
+  const Lanes& low = warp.source(in.a);
+  const Lanes& high = warp.source(in.a, 1);
+  const bool loads = operation.action == Action::Load && in.d != kZeroRegister;
+  const bool stores = operation.action == Action::Store;
+
+  // Most often the whole warp moves 32 consecutive words.
+  if (lanes == kAllLanes && operation.bytes == 4 && (loads || stores) &&
+      is_consecutive(low, high)) {
+    const uint64_t first = (uint64_t{high[0]} << 32 | low[0]) + in.immediate;
+    if (first % 4 == 0 && checker_.allocation_at(first, pc).holds(first, sizeof(Lanes))) {
+      if (loads) std::memcpy(warp.state.registers[in.d].data(), memory_.at(first), sizeof(Lanes));
+      if (stores) std::memcpy(memory_.at(first), warp.source(in.c).data(), sizeof(Lanes));
+      return;
+    }
+  }
+
+  add_offset(low, high, in.immediate, probe_.addresses);
+  check(access);
+  for (uint64_t& address : probe_.addresses) address -= kCodeBase;
+  const Places<LaneAddresses> places{memory_.at(kCodeBase), probe_.addresses};
+  if (operation.action == Action::Load) return load(operation, places, warp, lanes);
+  if (stores) return store(operation, places, warp, lanes);
+  (operation.bytes == 4 ? update<uint32_t> : update<uint64_t>)(operation, places, warp, lanes);
+}
+
+// Shared, local and constant memory, whose addresses have 32 bits.
+void MemoryAccess::access_window(const Access& access) {
+  const auto& [operation, pc, block, warp, lanes] = access;
+  const Instruction& in = operation.instruction;
+  const uint32_t modulus_mask = operation.space == Space::Constant ? kConstantBankBytes - 1 : ~0U;
+  Lanes offsets;
+  if (!add_offset(warp.source(in.a), in.immediate, modulus_mask, lanes, operation.bytes,
+                  checker_.space_bytes(operation.space, in.bank), offsets)) {
+    std::copy(offsets.begin(), offsets.end(), probe_.addresses.begin());
+    check(access);  // Only a stray shared read gets past this.
+    for (uint32_t& offset : offsets) offset = std::min(offset, grid_.occupancy.block_shared_bytes);
+  }
+
+  Places<Lanes> places{block.shared.data(), offsets};
+  if (operation.space == Space::Constant) {
+    places.base = memory_.at(grid_.bank_base[in.bank]);
+  } else if (operation.space == Space::Local) {
+    places.base = warp.local;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      offsets[lane] = offsets[lane] / 4 * kLineBytes + 4 * lane + offsets[lane] % 4;
+    }
+  }
+
+  if (operation.action == Action::Load || operation.action == Action::LoadLock) {
+    load(operation, places, warp, lanes);
+  } else {
+    store(operation, places, warp, lanes);
+  }
+  if (operation.action == Action::LoadLock) {
+    const LaneMask winners = take_locks(block.locks, offsets, lanes);
+    LaneMask& predicate = warp.state.predicates[in.pd];
+    if (in.pd != kTruePredicate) predicate = (predicate & ~lanes) | winners;
+  } else if (operation.action == Action::StoreUnlock) {
+    for (const unsigned lane : SetBits(lanes)) block.locks[offsets[lane] / 4] = false;
+  }
+}
+
+}  // namespace smx
