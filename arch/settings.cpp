@@ -109,7 +109,7 @@ void check_settings(const Settings& settings) {
   using S = Settings;
   for (const Number number :
        {&S::schedulers, &S::alu_lanes, &S::fp64_lanes, &S::sfu_lanes, &S::shared_bank_bytes,
-        &S::link_bytes, &S::slice_kb, &S::dram_banks, &S::dram_row_bytes}) {
+        &S::link_bytes, &S::channel_slices, &S::slice_kb, &S::dram_banks, &S::dram_row_bytes}) {
     require(settings, number, std::has_single_bit(settings.*number), "a power of two");
   }
   const uint32_t schedulers = settings.schedulers;

@@ -1,2 +1,5 @@
 smx_library(smx_device SOURCES *.cpp LINK smx_arch)
 smx_library(smx_functional SOURCES functional/*.cpp LINK smx_device)
+find_package(OpenMP REQUIRED)
+smx_library(smx_chip SOURCES chip/*.cpp LINK smx_device PkgConfig::systemc)
+target_link_libraries(smx_chip PRIVATE OpenMP::OpenMP_CXX)

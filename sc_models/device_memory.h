@@ -71,6 +71,7 @@ class DeviceMemory {
   // throw Error if the segment is full.
   uint32_t add_code(std::span<const uint64_t> code);
   uint64_t add_literals(std::span<const std::byte> literals);
+  uint32_t code_end() const { return next_pc_; }
 
  private:
   void add_hole(uint64_t address, uint64_t bytes);

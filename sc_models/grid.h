@@ -20,6 +20,9 @@ struct Grid {
 
   const KernelImage& image() const { return launch.kernel->image; }
   uint32_t entry_pc() const { return launch.kernel->pc; }
+  const Instruction& instruction_at(uint32_t pc) const {
+    return launch.kernel->instructions.at(pc - entry_pc());
+  }
 
   // Blocks are numbered with x varying fastest, and so are a block's threads.
   BlockId block_id(uint64_t block) const;

@@ -7,7 +7,7 @@ namespace smx {
 namespace {
 
 std::string awaited(const Grid& grid, uint32_t pc) {
-  const Instruction& in = grid.launch.kernel->instructions.at(pc - grid.entry_pc());
+  const Instruction& in = grid.instruction_at(pc);
   if (in.opcode == Opcode::Bar) {
     return in.form == Form::Immediate ? fmt::format("at barrier {}", in.immediate % kBarriers)
                                       : "at a barrier";

@@ -1,0 +1,129 @@
+#include "sc_models/chip/probe_reader.h"
+
+#include <numeric>
+#include <utility>
+
+#include "sc_models/stuck_warps.h"
+
+namespace smx {
+namespace {
+
+template <typename Counts>
+uint64_t sum(const Counts& counts) {
+  return std::accumulate(counts.begin(), counts.end(), uint64_t{0});
+}
+
+}  // namespace
+
+void ProbeReader::start(const ResidentGrid& resident) {
+  grid_ = &resident.grid;
+  notes_ = resident.notes.data();
+  entry_pc_ = grid_->entry_pc();
+  code_size_ = grid_->image().code.size();
+  tally_ = {};
+  last_pc_.fill(entry_pc_);
+  checker_.start(*grid_);
+  stray_reads_.clear();
+}
+
+bool ProbeReader::shows_work(const SmOutputs& out) {
+  return out.memory_event != MemoryEvent::None ||
+         std::any_of(out.issue.begin(), out.issue.end(), [](const IssueProbe& issue) {
+           return issue.fetch != Lookup::None || issue.constant != Lookup::None;
+         });
+}
+
+void ProbeReader::repeat(const SmOutputs& out, uint64_t cycles) {
+  for (unsigned scheduler = 0; scheduler < schedulers_; ++scheduler) {
+    tally_.slots[0][static_cast<unsigned>(out.issue[scheduler].stall)] += cycles;
+  }
+  tally_.cycles_with_warps[out.resident_warps] += cycles;
+}
+
+void ProbeReader::check(const AccessProbe& access, uint64_t cycle) {
+  const unsigned warps = slots_.block_warps();
+  std::string warning =
+      checker_.check(access, slots_.block_in(access.warp / warps), access.warp % warps);
+  if (!warning.empty()) stray_reads_.push_back({cycle, access.space, std::move(warning)});
+}
+
+void ProbeReader::look_at_issues(const SmOutputs& out) const {
+  const unsigned warps = slots_.block_warps();
+  for (unsigned scheduler = 0; scheduler < schedulers_; ++scheduler) {
+    const IssueProbe& issue = out.issue[scheduler];
+    for (unsigned i = 0; i < issue.count; ++i) {
+      const uint32_t pc = issue.pc + i;
+      const uint64_t block = slots_.block_in(issue.warp / warps);
+      const LaneMask lanes = issue.lanes[i];
+      const unsigned thread = issue.warp % warps * kWarpSize + (lanes != 0 ? lowest_bit(lanes) : 0);
+      if (pc - entry_pc_ >= code_size_) throw grid_->wild_jump(block, thread, pc);
+      if (grid_->instruction_at(pc).opcode == Opcode::Trap && lanes != 0) {
+        throw grid_->trap(block, thread, pc);
+      }
+    }
+  }
+}
+
+KernelFault ProbeReader::deadlock_fault() const {
+  std::vector<std::string> lines;
+  for (const unsigned slot : SetBits(slots_.taken())) {
+    std::vector<StuckWarp> all;
+    std::vector<StuckWarp> not_exiting;
+    for (unsigned warp = 0; warp < slots_.block_warps(); ++warp) {
+      const StuckWarp& stuck =
+          all.emplace_back(StuckWarp{warp, last_pc_[slot * slots_.block_warps() + warp]});
+      if (grid_->instruction_at(stuck.pc).opcode != Opcode::Exit) not_exiting.push_back(stuck);
+    }
+    // The probe does not tell whether an EXIT ended all of a warp's lanes.
+    describe_stuck_warps(*grid_, slots_.block_in(slot), not_exiting.empty() ? all : not_exiting,
+                         lines);
+  }
+  return deadlock(*grid_, lines);
+}
+
+void ProbeReader::add_to(Counters& counters) const {
+  const uint64_t singles = sum(tally_.slots[1]);
+  const uint64_t duals = sum(tally_.slots[2]);
+  counters.issue_slots += schedulers_ * counters.cycles;
+  counters.issued_slots += singles + duals;
+  counters.dual_issues += duals;
+  counters.warp_instructions += singles + 2 * duals;
+  counters.thread_instructions += tally_.thread_instructions;
+  counters.register_bank_conflicts += tally_.bank_conflicts;
+  for (size_t reason = 0; reason < kStalls.size(); ++reason) {
+    counters.stalls[reason] += tally_.slots[0][reason];
+  }
+  // The cycles read or repeated are those in which the SM had a block. In the rest it was idle.
+  counters.stalls[static_cast<size_t>(Stall::Idle)] +=
+      schedulers_ * (counters.cycles - sum(tally_.cycles_with_warps));
+  for (unsigned warps = 1; warps <= kMaxWarps; ++warps) {
+    counters.active_sm_cycles += tally_.cycles_with_warps[warps];
+    counters.resident_warp_cycles += warps * tally_.cycles_with_warps[warps];
+  }
+
+  constexpr auto kHit = static_cast<size_t>(Lookup::Hit);
+  constexpr auto kMiss = static_cast<size_t>(Lookup::Miss);
+  counters.instruction_hits += sum(tally_.lookups[kHit]);
+  counters.instruction_misses += sum(tally_.lookups[kMiss]);
+  for (const auto& by_constant : tally_.lookups) {
+    counters.constant_hits += by_constant[kHit];
+    counters.constant_misses += by_constant[kMiss];
+  }
+
+  using enum MemoryEvent;
+  for (const auto& [event, counter] : {std::pair{Shared, &Counters::shared_accesses},
+                                       {SharedConflict, &Counters::shared_bank_conflicts},
+                                       {L1Hit, &Counters::l1_hits},
+                                       {L1Miss, &Counters::l1_misses},
+                                       {WriteBack, &Counters::l1_write_backs},
+                                       {ReadOnlyHit, &Counters::readonly_hits},
+                                       {ReadOnlyMiss, &Counters::readonly_misses},
+                                       {UncachedLoad, &Counters::uncached_loads},
+                                       {Store, &Counters::global_stores},
+                                       {LocalStore, &Counters::local_stores},
+                                       {Atomic, &Counters::global_atomics}}) {
+    counters.*counter += tally_.memory_events[static_cast<size_t>(event)];
+  }
+}
+
+}  // namespace smx

@@ -1,0 +1,89 @@
+// Connects one SM to the chip, and steps it.
+//
+// run_until() touches nothing outside this port and its SM, so ports may run on different threads.
+// What the SM sent waits here until the chip passes it on, in an order that does not depend on
+// that.
+#pragma once
+
+#include <tlm_utils/passthrough_target_socket.h>
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "sc_models/chip/block_slots.h"
+#include "sc_models/chip/probe_reader.h"
+#include "sc_models/chip/sm_link.h"
+
+namespace smx {
+
+class SmPort : public sc_core::sc_module {
+ public:
+  struct BlockEnd {
+    uint64_t cycle;
+    uint64_t block;
+  };
+
+  // Without `sleeps`, an SM that has a block is stepped even while it rests.
+  SmPort(const sc_core::sc_module_name& name, const Settings& settings, const CycleClock& clock,
+         const DeviceMemory& memory, unsigned number, SmModel& sm, bool sleeps);
+  ~SmPort() override;
+
+  tlm_utils::passthrough_target_socket<SmPort> from_distributor{"from_distributor"};
+  tlm_utils::simple_initiator_socket<SmPort> to_distributor{"to_distributor"};
+  tlm_utils::simple_initiator_socket<SmPort> to_crossbar{"to_crossbar"};
+
+  void start(const ResidentGrid& resident);
+  // Drops all work in the port and in the SM.
+  void abort();
+
+  // Runs the cycles before `end`, or up to a fault.
+  void run_until(uint64_t end) noexcept;
+  // The first cycle in which anything can happen here, or kNever.
+  uint64_t next_event() const;
+
+  uint64_t next_departure() const { return link_.next_departure(); }
+  void pass_on_request();
+  std::vector<BlockEnd>& block_ends() { return block_ends_; }
+  void pass_on(const BlockEnd& end);
+
+  ProbeReader& probe() { return probe_; }
+  uint64_t fault_cycle() const { return fault_cycle_; }
+  std::exception_ptr fault() const { return fault_; }
+  uint64_t last_write_acknowledged() const { return last_write_acknowledged_; }
+  uint64_t rest_cycle() const { return rest_cycle_; }
+
+ private:
+  void on_block(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+  uint64_t next_input() const;
+  [[gnu::always_inline]] inline void step();
+  void run_cycles(uint64_t end) noexcept;
+  void end_blocks(uint16_t slots);
+  bool sleep(uint64_t end);
+
+  const CycleClock& clock_;
+  SmModel& sm_;
+  bool sleeps_;
+  unsigned settle_cycles_;
+  unsigned round_trip_;
+
+  uint64_t cycle_ = 0;       // The next to run.
+  uint64_t rest_cycle_ = 0;  // From here on, the SM changes only when it gets an input.
+  uint64_t next_input_ = kNever;
+  const SmOutputs* outputs_ = nullptr;  // Of the last step.
+  uint8_t resident_warps_ = 0;
+  uint64_t last_write_acknowledged_ = 0;
+  uint64_t fault_cycle_ = kNever;
+  std::exception_ptr fault_;
+  std::vector<BlockEnd> block_ends_;
+
+  BlockSlots slots_;
+  ProbeReader probe_;
+  SmLink link_;
+  LineAccess line_access_;
+  tlm::tlm_generic_payload line_payload_;
+  tlm::tlm_generic_payload block_payload_;
+};
+
+}  // namespace smx
