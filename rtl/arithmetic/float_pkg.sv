@@ -38,8 +38,8 @@ package float_pkg;
   endfunction
 
   // A finite magnitude is significand * 2^exponent. Subnormals are not normalised.
-  function automatic void unpack(format_t format, float_t magnitude, output logic [63:0] significand,
-                                 output int exponent);
+  function automatic void unpack(format_t format, float_t magnitude,
+                                 output logic [63:0] significand, output int exponent);
     int field = int'(magnitude >> format.fraction_bits);
     int binade = field - int'(field != 0);
     significand = magnitude - (64'(binade) << format.fraction_bits);

@@ -1,4 +1,4 @@
-// One lane of the FP64 unit: a fused multiply-add, which also adds and multiplies, and a comparator.
+// One lane's FP64 datapath: a fused multiply-add, which also adds and multiplies, and a comparator.
 package fp64_pkg;
   import isa_pkg::*;
   import bits_pkg::*;
@@ -12,55 +12,70 @@ package fp64_pkg;
     return {(x[63] & ~magnitude) ^ negate, x[62:0]};
   endfunction
 
+  // The wide circuits work on words of at most 64 bits, which Verilator simulates much faster.
+  function automatic logic [105:0] multiply(logic [63:0] a, logic [63:0] b);
+    logic [63:0] a_low = 64'(a[26:0]), a_high = a >> 27;
+    logic [63:0] b_low = 64'(b[26:0]), b_high = b >> 27;
+    logic [63:0] low = a_low * b_low;
+    logic [63:0] middle = a_high * b_low + a_low * b_high + (low >> 27);
+    return {52'(a_high * b_high + (middle >> 27)), middle[26:0], low[26:0]};
+  endfunction
+
+  // Shifts right, and sets the last bit if a 1 falls off.
+  function automatic void align(inout logic [63:0] high, inout logic [63:0] low,
+                                input int distance);
+    logic [5:0] shift = distance > 127 ? 6'd63 : 6'(distance);
+    logic [6:0] rest = 7'd64 - 7'(shift);
+    if (distance > 63) begin
+      low  = high | 64'(low != '0);
+      high = '0;
+    end
+    low  = (high << rest) | (low >> shift) | 64'(low << rest != '0);
+    high = high >> shift;
+  endfunction
+
   // fp32_pkg::fma's method, with a 106-bit product and a 128-bit adder.
   function automatic void fma(float_t a, float_t b, float_t c, round_e round, output float_t result,
                               output logic is_nan);
     localparam int ProductShift = 20, AddendShift = 72;
     logic subtract = a[63] ^ b[63] ^ c[63];
-    logic is_infinite, negative;
-    logic [63:0] a_significand, b_significand, c_significand, top;
-    logic [127:0] leader, follower, aligned, sum;
+    logic is_infinite, product_leads, negative;
+    logic [63:0] a_significand, b_significand, c_significand, high, low;
+    logic [127:0] product, addend, sum;
     int a_exponent, b_exponent, exponent, distance;
-    logic [6:0] shift;
+    logic [5:0] zeros;
 
     unpack(Double, 64'(a[62:0]), a_significand, a_exponent);
     unpack(Double, 64'(b[62:0]), b_significand, b_exponent);
     unpack(Double, 64'(c[62:0]), c_significand, exponent);
-    leader = 128'(c_significand) << AddendShift;
-    follower = (128'(a_significand) * 128'(b_significand)) << ProductShift;
+    product = {2'd0, multiply(a_significand, b_significand), ProductShift'(0)};
+    addend = {c_significand << (AddendShift - 64), 64'd0};
     exponent -= AddendShift;
-    negative = c[63];
 
     distance = a_exponent + b_exponent - ProductShift - exponent;
-    if (distance > 0 && follower != '0) begin
-      leader = follower;
-      follower = 128'(c_significand) << AddendShift;
-      exponent += distance;
-      negative ^= subtract;
-    end else begin
-      distance = -distance;
-    end
-    shift = distance > 127 ? 7'd127 : 7'(distance);
-    aligned = follower >> shift;
-    aligned[0] |= aligned << shift != follower;
+    product_leads = distance > 0 && product != '0;
+    sum = product_leads ? product : addend;
+    high = product_leads ? addend[127:64] : product[127:64];
+    low = product_leads ? addend[63:0] : product[63:0];
+    exponent += product_leads ? distance : 0;
+    align(high, low, distance < 0 ? -distance : distance);
 
-    if (subtract) sum = leader - aligned;
-    else sum = leader + aligned;
-    if (sum[127]) begin
-      negative = !negative;
-      sum = -sum;
-    end
+    if (subtract) sum -= {high, low};
+    else sum += {high, low};
+    negative = c[63] ^ (product_leads & subtract) ^ sum[127];
     if (sum == '0 && subtract) negative = round == RoundRM;
+    if (sum[127]) sum = -sum;
 
-    // The rounder takes the sum's top 64 significant bits, the last standing for all the rest.
-    shift = 7'(leading_zeros(sum[127:64])) + 7'(sum[127:64] == '0);
-    sum <<= shift;
-    top = sum[127:64] | 64'(sum[63:0] != '0);
-    exponent += 64 - int'(shift);
+    // The rounder takes 64 bits from the top of the sum, the last standing for all the rest.
+    zeros = leading_zeros(sum[127:64]);
+    high  = sum[127:64];
+    low   = sum[63:0];
+    align(high, low, 64 - int'(zeros));
+    exponent += 64 - int'(zeros);
 
     fma_exceptions(Infinity, 64'(a[62:0]), 64'(b[62:0]), 64'(c[62:0]), subtract, is_nan,
                    is_infinite);
-    result = {negative, 63'(round_magnitude(Double, negative, top, exponent, round))};
+    result = {negative, 63'(round_magnitude(Double, negative, low, exponent, round))};
     if (is_infinite) result = {c[62:0] == Infinity[62:0] ? c[63] : a[63] ^ b[63], Infinity[62:0]};
   endfunction
 

@@ -91,7 +91,8 @@ package mufu_pkg;
       negative = 1'b0;
     end else if (is_angle) begin
       if (on_axis && quadrant[0]) value = One;
-      negative = (negative && operation == FunctionSIN) != (quadrant[1] && (quadrant[0] || !on_axis));
+      negative = (negative && operation == FunctionSIN) !=
+          (quadrant[1] && (quadrant[0] || !on_axis));
     end
     significand = kind == KindZero ? '0 : value;
     exponent = scale - PointBits;

@@ -1,4 +1,4 @@
-// One lane of the special-function unit, which also converts. Every instruction takes the same three
+// One lane of the special-function unit, which also converts. Every instruction takes three
 // steps: unpack the operand, apply MUFU's function or round to a whole number, and pack the result.
 package sfu_pkg;
   import isa_pkg::*;
@@ -96,7 +96,8 @@ package sfu_pkg;
       round = RoundRN;
       approximate(operation, kind, negative, significand, exponent);
     end else if ((to_integer || opcode inside {OpFrnd, OpDrnd}) && exponent < 0) begin
-      significand = round_off(significand, -exponent, round == RoundRN, rounds_away(round, negative));
+      significand = round_off(significand, -exponent, round == RoundRN,
+                              rounds_away(round, negative));
       exponent = 0;
     end
 

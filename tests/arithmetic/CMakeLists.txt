@@ -4,14 +4,16 @@ set(list ${PROJECT_SOURCE_DIR}/rtl/arithmetic/files.f)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
 file(STRINGS ${list} packages)
 list(TRANSFORM packages PREPEND ${PROJECT_SOURCE_DIR}/rtl/)
-set(sources ${SMX_ISA_PKG} ${SMX_SFU_TABLE_PKG} ${packages} ${CMAKE_CURRENT_SOURCE_DIR}/lane_bench.sv)
+set(sources ${SMX_ISA_PKG} ${SMX_SFU_TABLE_PKG} ${packages}
+  ${CMAKE_CURRENT_SOURCE_DIR}/lane_bench.sv)
 
 # verilate() would run while configuring, before the generated packages exist. Verilator's files
 # have unpredictable names, so they are joined into one.
 add_custom_command(OUTPUT lane_bench.cpp BYPRODUCTS verilated/Vlane_bench.h
   COMMAND ${CMAKE_COMMAND} -E rm -rf verilated
   COMMAND ${CMAKE_COMMAND} -E env VERILATOR_ROOT=${VERILATOR_ROOT}
-          ${VERILATOR_BIN} --cc -Wall --unroll-count 8 --Mdir verilated --prefix Vlane_bench ${sources}
+          ${VERILATOR_BIN} --cc -Wall --unroll-count 8 --Mdir verilated
+          --prefix Vlane_bench ${sources}
   COMMAND sh -c "cat verilated/*.cpp > lane_bench.cpp"
   DEPENDS ${sources} smx_generated smx_sfu_tables VERBATIM)
 add_library(smx_lane_bench STATIC lane_bench.cpp

@@ -8,6 +8,10 @@
 
 #include "tests/arithmetic/rtl_lane.h"
 
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
 namespace smx::test {
 namespace {
 
@@ -92,12 +96,16 @@ TEST(AluUnit, ThereIsOneNan) {
 
 TEST(AluUnit, DefaultFloatModeOverridesAndRestoresTheProgramsMode) {
   std::fesetround(FE_UPWARD);
+#ifdef __x86_64__
+  _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);  // As -ffast-math does.
+#endif
   {
     const DefaultFloatMode mode;
+    EXPECT_EQ(result(Fadd, {}, 1, 2), 3);  // Subnormals.
     EXPECT_EQ(result(Fadd, {}, f32(1), f32(0x1p-30F)), f32(1));
   }
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
-  std::fesetround(FE_TONEAREST);
+  std::fesetenv(FE_DFL_ENV);
 }
 
 TEST(Fp64Unit, NanPayloadsPassInTheOrderBCA) {

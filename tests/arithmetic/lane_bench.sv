@@ -24,7 +24,8 @@ module lane_bench
     logic pd;
     pd = 1'b0;
     if (unit_i == UnitAlu) begin
-      alu_pkg::alu_lane(opcode_i, mods_i, a_i, b_i, c_i, p_i, q_i, lane_i, active_i, ballot_i, d, pd);
+      alu_pkg::alu_lane(opcode_i, mods_i, a_i, b_i, c_i, p_i, q_i, lane_i, active_i, ballot_i,
+                        d, pd);
     end else if (unit_i == UnitFp64) begin
       fp64_pkg::fp64_lane(opcode_i, mods_i, a_i, b_i, c_i, p_i, d, pd);
     end else if (unit_i == UnitSfu) begin
