@@ -1,0 +1,9 @@
+smx_library(smx_process SOURCES process.cpp LINK smx_assembly)
+smx_library(smx_commands SOURCES compile_cache.cpp disasm.cpp executable.cpp nvcc.cpp run.cpp
+  LINK smx_process smx_program smx_runtime)
+
+add_executable(smx main.cpp)
+target_compile_definitions(smx PRIVATE SMX_VERSION="${PROJECT_VERSION}")
+target_compile_options(smx PRIVATE -O0)  # It only parses options, and CLI11 is slow to optimize.
+target_link_libraries(smx PRIVATE smx_commands CLI11::CLI11)
+add_dependencies(smx smx_cudart)

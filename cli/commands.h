@@ -1,0 +1,16 @@
+// The subcommands of smx. Each returns the exit status, or throws Error.
+#pragma once
+
+#include <string>
+
+#include "cli/process.h"
+#include "runtime/run_request.h"
+
+namespace smx {
+
+int run_program_command(const RunRequest& request, const std::string& program,
+                        const Command& arguments);
+int disasm_command(const std::string& file);
+int nvcc_command(const Command& arguments);
+
+}  // namespace smx

@@ -1,0 +1,113 @@
+// The smx command line.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
+
+#include "arch/error.h"
+#include "arch/settings.h"
+#include "cli/commands.h"
+#include "runtime/console.h"
+
+namespace smx {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+std::string settings_help() {
+  std::string text = "Presets:";
+  for (const std::string& name : preset_names()) text += " " + name;
+  text += "\n\nSettings, with the k40's values:";
+  for (const SettingRow& row : setting_rows(Settings())) {
+    text +=
+        fmt::format("\n  {:<34} {}\n      {}", row.key + "=" + row.value, row.allowed, row.meaning);
+  }
+  return text;
+}
+
+// How many of the words are ours. Those after `nvcc`, or after `run`'s PROGRAM, pass on untouched.
+size_t own_words(const Command& words) {
+  if (words.empty()) return 0;
+  if (words.front() == "nvcc") return 1;
+  if (words.front() != "run") return words.size();
+  size_t next = 1;
+  while (next < words.size() && words[next].starts_with('-')) {
+    const bool value_follows = std::ranges::any_of(
+        kRunOptions, [&](const RunOption& option) { return words[next] == option.flag; });
+    next += value_follows ? 2 : 1;
+  }
+  return std::min(next + 1, words.size());
+}
+
+void add_run_options(CLI::App& run, RunRequest& request) {
+  const RunRequest defaults;
+  for (const RunOption& option : kRunOptions) {
+    std::string& field = request.*option.member;
+    const bool accumulates = option.member == &RunRequest::set;
+    const auto take = [&field, accumulates](const std::string& value) {
+      if (value.empty()) throw CLI::ValidationError("the value is empty");
+      field = accumulates && !field.empty() ? field + "," + value : value;
+    };
+    run.add_option(option.flag, option.meaning)
+        ->type_name(option.value)
+        ->default_str(defaults.*option.member)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each(take);
+  }
+}
+
+int dispatch(const Command& words) {
+  CLI::App app("smx runs CUDA programs on a model of NVIDIA's Kepler SM.", "smx");
+  app.set_version_flag("--version", "smx " SMX_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer([] { return "`smx run --help` lists the options of a run.\n\n" + settings_help(); });
+
+  RunRequest request = request_from_environment();
+  std::string file;
+  CLI::App& run =
+      *app.add_subcommand("run", "Run a program on a model, and report on standard error");
+  add_run_options(run, request);
+  run.add_option("PROGRAM", file,
+                 "A .cu file, a .s file or an executable; the words after it are its arguments")
+      ->required()
+      ->type_name("");
+  run.footer(settings_help);
+  const CLI::App& nvcc =
+      *app.add_subcommand("nvcc", "Stand in for nvcc, and build programs that run on smx");
+  CLI::App& disasm = *app.add_subcommand("disasm", "Print the machine code of a file's kernels");
+  disasm.add_option("FILE", file, "A .cu, .ptx or .s file, or an executable")
+      ->required()
+      ->type_name("");
+  disasm.footer("");
+
+  const auto passed_on = words.begin() + own_words(words);
+  try {
+    app.parse(Command(std::make_reverse_iterator(passed_on), words.rend()));
+  } catch (const CLI::Success& request_for_text) {
+    return app.exit(request_for_text);
+  } catch (const CLI::ParseError& error) {
+    say_error(fmt::format("{}; see `smx {}--help`", error.what(), run.parsed() ? "run " : ""));
+    return kUsageStatus;
+  }
+  if (run.parsed()) return run_program_command(request, file, Command(passed_on, words.end()));
+  if (nvcc.parsed()) return nvcc_command(Command(passed_on, words.end()));
+  if (disasm.parsed()) return disasm_command(file);
+  say_error("give a command: run, nvcc or disasm; see `smx --help`");
+  return kUsageStatus;
+}
+
+}  // namespace
+}  // namespace smx
+
+int main(int argc, char** argv) {
+  try {
+    const int status = smx::dispatch(smx::Command(argv + 1, argv + argc));
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw smx::Error("cannot write to standard output");
+    return status;
+  } catch (const std::exception& error) {
+    smx::say_error(error.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,118 @@
+#include "cli/nvcc.h"
+
+#include <algorithm>
+#include <charconv>
+#include <initializer_list>
+#include <string_view>
+
+#include "arch/error.h"
+#include "cli/commands.h"
+#include "runtime/files.h"
+#include "runtime/session.h"
+
+namespace smx {
+namespace {
+
+constexpr unsigned kOldestTarget = 75;  // Of CUDA 13, and so of smx.
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::count(choices, word) != 0;
+}
+
+// The number after the first `prefix` in `text`, or 0.
+unsigned number_after(std::string_view text, std::string_view prefix) {
+  const size_t start = text.find(prefix);
+  unsigned number = 0;
+  if (start != std::string_view::npos)
+    std::from_chars(text.begin() + start + prefix.size(), text.end(), number);
+  return number;
+}
+
+unsigned major_version(const std::string& nvcc) {
+  const ScratchFile output;
+  run_command({nvcc, "--version"}, {output.descriptor(), output.descriptor()});
+  return number_after(read_file(output.path()), "release ");
+}
+
+}  // namespace
+
+std::string cache_folder() {
+  if (const std::string base = environment("XDG_CACHE_HOME"); base.starts_with('/'))
+    return base + "/smx";
+  const std::string home = environment("HOME");
+  return home.empty() ? "" : home + "/.cache/smx";
+}
+
+std::vector<std::string> nvcc_candidates() {
+  if (const std::string chosen = environment("SMX_NVCC"); !chosen.empty()) {
+    if (!is_executable_file(chosen)) throw Error("SMX_NVCC is {}, which is not a program", chosen);
+    return {chosen};
+  }
+  std::vector<std::string> candidates = find_in_path("nvcc");
+  for (const std::string& path :
+       {std::string("/usr/local/cuda/bin/nvcc"), cache_folder() + "/cuda/bin/nvcc"}) {
+    if (is_executable_file(path)) candidates.push_back(path);
+  }
+  return candidates;
+}
+
+std::string find_nvcc() {
+  std::string others;
+  for (const std::string& candidate : nvcc_candidates()) {
+    const unsigned version = major_version(candidate);
+    if (version == 12 || version == 13) return candidate;
+    others = fmt::format(" ({} is version {})", candidate, version);
+  }
+  throw Error(
+      "CUDA source needs nvcc 12 or 13, and there is none{}. Install NVIDIA's CUDA Toolkit, or "
+      "install conda or micromamba "
+      "and then `make run` in smx's folder. It needs no GPU or driver",
+      others);
+}
+
+Command adapt_nvcc_arguments(const Command& arguments) {
+  Command adapted;
+  unsigned lowest_target = 0;
+  bool has_lines = false;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    const size_t equals = word.find('=');
+    const std::string_view option = std::string_view(word).substr(0, equals);
+    const bool value_follows = equals == std::string::npos && i + 1 < arguments.size();
+    if (is_one_of(option, {"-cubin", "--cubin"}))
+      return arguments;  // For a real GPU, by definition.
+
+    if (is_one_of(option, {"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode",
+                           "--generate-code", "-cudart", "--cudart"})) {
+      const unsigned target = number_after(value_follows ? arguments[++i] : word, "_");
+      if (target != 0 && (lowest_target == 0 || target < lowest_target)) lowest_target = target;
+      continue;
+    }
+    has_lines |= is_one_of(option, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"});
+    adapted.push_back(word == "-lcudart_static" ? "-lcudart" : word);
+    if (word.starts_with("-X") && value_follows)
+      adapted.push_back(arguments[++i]);  // Another tool's option.
+  }
+  Command added{fmt::format("-arch=compute_{}", std::max(lowest_target, kOldestTarget)),
+                "-cudart=shared"};
+  if (!has_lines) added.emplace_back("-lineinfo");
+  adapted.insert(adapted.begin(), added.begin(), added.end());
+  return adapted;
+}
+
+void check_path_for_nvcc(const std::string& path) {
+  const size_t bad = path.find_first_of("$`\"\\,\n");
+  if (bad != std::string::npos)
+    throw Error("nvcc cannot take the '{}' in the path {}: rename or move it", path[bad], path);
+}
+
+int nvcc_command(const Command& arguments) {
+  const std::string libraries = library_folder();
+  check_path_for_nvcc(libraries);
+  // The search path lets the program run by itself. nvcc takes one layer of quotes off.
+  Command command{find_nvcc(), "-Xlinker", fmt::format(R"("-rpath=\"{}\"")", libraries)};
+  for (std::string& word : adapt_nvcc_arguments(arguments)) command.push_back(std::move(word));
+  return run_command(command).status;
+}
+
+}  // namespace smx

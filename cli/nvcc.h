@@ -1,0 +1,27 @@
+// Finding NVIDIA's compiler, and making it build programs that smx can run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/process.h"
+
+namespace smx {
+
+// $XDG_CACHE_HOME/smx, or ~/.cache/smx. Empty if neither variable is set.
+std::string cache_folder();
+
+// The programs that may be nvcc, best first. Runs none of them.
+std::vector<std::string> nvcc_candidates();
+
+// The first of those that is version 12 or 13. Throws Error, saying how to get one.
+std::string find_nvcc();
+
+// nvcc's arguments, changed so that the program holds PTX and loads the shared CUDA runtime.
+Command adapt_nvcc_arguments(const Command& arguments);
+
+// nvcc puts paths into shell commands, between double quotes. Throws Error if that would expand
+// one.
+void check_path_for_nvcc(const std::string& path);
+
+}  // namespace smx

@@ -1,0 +1,102 @@
+#include "cli/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "arch/error.h"
+#include "toolchain/assembly/spelling.h"
+
+namespace smx {
+namespace {
+
+double seconds(timeval time) {
+  return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+}
+
+// In the child. If it cannot become the command, it sends errno up the pipe.
+[[noreturn]] void become(const std::vector<char*>& words, Redirection redirection, int pipe) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (redirection.output >= 0) dup2(redirection.output, STDOUT_FILENO);
+  if (redirection.errors >= 0) dup2(redirection.errors, STDERR_FILENO);
+  execv(words.front(), words.data());
+  const int reason = errno;
+  _exit(write(pipe, &reason, sizeof reason) > 0 ? 127 : 126);
+}
+
+}  // namespace
+
+ScratchFile::ScratchFile() : descriptor_(memfd_create("smx", MFD_CLOEXEC)) {
+  if (descriptor_ < 0) throw Error("cannot create a scratch file: {}", std::strerror(errno));
+}
+
+ScratchFile::~ScratchFile() { close(descriptor_); }
+
+std::string ScratchFile::path() const { return descriptor_path(descriptor_); }
+
+std::string descriptor_path(int descriptor) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+}
+
+Outcome run_command(const Command& command, Redirection redirection) {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  const auto failure = [&](int reason) {
+    return Error("cannot run {}: {}", command.front(), std::strerror(reason));
+  };
+  std::array<int, 2> pipe{};
+  if (pipe2(pipe.data(), O_CLOEXEC) != 0) throw failure(errno);
+  const pid_t child = fork();
+  if (child < 0) throw failure(errno);
+  if (child == 0) become(words, redirection, pipe[1]);
+  close(pipe[1]);
+  int reason = 0;
+  const bool started = read(pipe[0], &reason, sizeof reason) <= 0;
+  close(pipe[0]);
+
+  int status = 0;
+  rusage usage{};
+  while (wait4(child, &status, 0, &usage) < 0) {
+    if (errno != EINTR) throw failure(errno);
+  }
+  if (!started) throw failure(reason);
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal,
+          seconds(usage.ru_utime) + seconds(usage.ru_stime),
+          static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
+std::vector<std::string> find_in_path(const std::string& name) {
+  const std::string folders = environment("PATH");
+  std::vector<std::string> found;
+  for (const std::string_view folder : split(folders, ":")) {
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    if (is_executable_file(path)) found.push_back(std::move(path));
+  }
+  return found;
+}
+
+bool is_executable_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+std::string environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace smx

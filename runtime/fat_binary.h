@@ -1,0 +1,43 @@
+// The container in which nvcc embeds a source file's GPU code in the host program.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace smx {
+
+struct EmbeddedPtx {
+  std::string text;
+  std::string origin;
+};
+
+// What messages call a file's PTX: saxpy.ptx for kernels/saxpy.cu.
+std::string ptx_name(std::string_view path);
+
+// What to do about a program whose GPU code smx cannot read.
+constexpr std::string_view kRebuildAdvice =
+    "build it with `smx nvcc` in place of `nvcc`, or with `-cudart shared -arch=compute_75`";
+constexpr std::string_view kSeparateCompilationRefusal =
+    "separately compiled GPU code (-rdc=true or -dc) is not supported";
+
+// Everything here throws Error for damaged input.
+class FatBinary {
+ public:
+  // From a running program, whose memory is trusted to hold all of it.
+  explicit FatBinary(const void* start);
+  // Takes the first one off the front of an executable's .nv_fatbin section.
+  static FatBinary take_from(std::string_view& section);
+
+  bool has_ptx() const { return find_ptx().has_value(); }
+  // The PTX for the oldest GPU. `program` names it if its source file's name was not kept.
+  std::optional<EmbeddedPtx> ptx(std::string_view program) const;
+
+ private:
+  FatBinary() = default;
+  std::optional<std::string_view> find_ptx() const;
+
+  std::string_view entries_;
+};
+
+}  // namespace smx

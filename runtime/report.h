@@ -1,0 +1,26 @@
+// The two reports of a run. They are made here, and not in cli/, because a CUDA program that runs
+// by itself gives them too.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "arch/settings.h"
+#include "sc_models/statistics.h"
+
+namespace smx {
+
+struct Report {
+  std::string_view model;
+  std::string_view model_description;
+  const Settings& settings;
+  const Statistics& statistics;
+};
+
+// At most 24 lines of 80 columns, however many launches there were.
+std::string summary_text(const Report& report);
+
+// What --stats writes; docs/usage.md describes it.
+std::string statistics_json(const Report& report);
+
+}  // namespace smx

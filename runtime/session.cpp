@@ -1,0 +1,155 @@
+#include "runtime/session.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "cpp_tb/models.h"
+#include "runtime/console.h"
+#include "runtime/files.h"
+#include "runtime/report.h"
+#include "toolchain/assembly/spelling.h"
+
+namespace smx {
+namespace {
+
+constexpr uint64_t kMaxThreads = 256;
+
+struct ModelName {
+  std::string_view key;
+  Model model;
+  std::string_view description;
+};
+
+constexpr std::array kModelNames{
+    ModelName{"func", Model::Functional, "functional, untimed"},
+    ModelName{"sc", Model::SystemC, "SystemC"},
+    ModelName{"rtl", Model::Rtl, "Verilated RTL"},
+    ModelName{"cosim", Model::Cosim, "SystemC and RTL in lock-step"},
+};
+
+const ModelName& find_model(const std::string& key) {
+  const auto* found = std::ranges::find(kModelNames, key, &ModelName::key);
+  if (found == kModelNames.end()) throw Error("--model: '{}' is not func, sc, rtl or cosim", key);
+  return *found;
+}
+
+uint64_t parse_number(std::string_view flag, std::string_view text, uint64_t lowest,
+                      uint64_t highest) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || value < lowest || value > highest) {
+    throw Error("{}: '{}' is not a whole number from {} to {}", flag, text, lowest, highest);
+  }
+  return value;
+}
+
+std::vector<unsigned> parse_sm_list(std::string_view list, unsigned sm_count) {
+  std::vector<bool> listed(sm_count);
+  for (const std::string_view item : split(list, ",")) {
+    const size_t dash = item.find('-', 1);
+    const uint64_t first = parse_number("--rtl-sms", item.substr(0, dash), 0, sm_count - 1);
+    const uint64_t last =
+        dash == std::string_view::npos
+            ? first
+            : parse_number("--rtl-sms", item.substr(dash + 1), first, sm_count - 1);
+    for (uint64_t sm = first; sm <= last; ++sm) listed[sm] = true;
+  }
+  std::vector<unsigned> sms;
+  for (unsigned sm = 0; sm < sm_count; ++sm) {
+    if (listed[sm]) sms.push_back(sm);
+  }
+  return sms;
+}
+
+Settings settings_for(const RunRequest& request) {
+  std::vector<std::string> overrides;
+  if (!request.set.empty()) {
+    for (const std::string_view pair : split(request.set, ",")) overrides.emplace_back(pair);
+  }
+  return load_settings(request.gpu, overrides);
+}
+
+ModelOptions options_for(const RunRequest& request, const Settings& settings) {
+  ModelOptions options;
+  options.model = find_model(request.model).model;
+  const auto need_rtl = [&](std::string_view flag) {
+    if (options.model != Model::Rtl && options.model != Model::Cosim)
+      throw Error("{} needs --model rtl or cosim", flag);
+  };
+  if (!request.rtl_sms.empty()) {
+    need_rtl("--rtl-sms");
+    options.rtl_sms = parse_sm_list(request.rtl_sms, settings.sm_count);
+  }
+  if (!request.wave.empty()) {
+    need_rtl("--wave");
+    if (!request.wave.ends_with(".fst"))
+      throw Error("--wave: {} does not end in .fst", request.wave);
+    check_writable(request.wave);
+    options.wave_file = request.wave;
+  }
+  if (!request.stats.empty()) {
+    // `--stats a.cu b.cu`, with the file's name forgotten, must not destroy a.cu.
+    if (!request.stats.ends_with(".json") &&
+        std::filesystem::is_regular_file(std::filesystem::symlink_status(request.stats))) {
+      throw Error("--stats: will not replace {}, which does not end in .json", request.stats);
+    }
+    check_writable(request.stats);
+  }
+  options.run.threads = parse_number("--threads", request.threads, 1, kMaxThreads);
+  if (!request.max_cycles.empty())
+    options.run.max_cycles = parse_number("--max-cycles", request.max_cycles, 1, INT64_MAX);
+  options.run.warn = say_warning;
+  options.run.progress = show_progress;
+  options.library_folder = library_folder();
+  return options;
+}
+
+}  // namespace
+
+void check_request(const RunRequest& request) { options_for(request, settings_for(request)); }
+
+RunRequest with_absolute_paths(RunRequest request) {
+  const auto anchor = [](std::string& path) {
+    if (!path.empty()) path = std::filesystem::absolute(path);
+  };
+  anchor(request.stats);
+  anchor(request.wave);
+  if (std::ranges::count(preset_names(), request.gpu) == 0) anchor(request.gpu);
+  return request;
+}
+
+std::string library_folder() {
+  Dl_info unused;
+  link_map* self = nullptr;
+  dladdr1(&kModelNames, &unused, reinterpret_cast<void**>(&self), RTLD_DL_LINKMAP);
+  const bool in_library = self != nullptr && *self->l_name != '\0';
+  return std::filesystem::canonical(in_library ? self->l_name : "/proc/self/exe")
+             .parent_path()
+             .parent_path() /
+         "lib";
+}
+
+Session::Session(const RunRequest& request) : request_(with_absolute_paths(request)) {
+  const Settings settings = settings_for(request);
+  ModelOptions options = options_for(request, settings);
+  options.wave_file = request_.wave;
+  device_ = make_device(settings, options);
+}
+
+void Session::report() const {
+  const ModelName& model = find_model(request_.model);
+  std::string description(model.description);
+  if (!request_.rtl_sms.empty()) description += " on SM " + request_.rtl_sms;
+  const Report report{model.key, description, device_->settings(), device_->statistics()};
+  say(summary_text(report));
+  if (!request_.stats.empty()) write_file(request_.stats, statistics_json(report));
+}
+
+}  // namespace smx

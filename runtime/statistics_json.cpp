@@ -1,0 +1,61 @@
+// The --stats file. Its counters come from arch/counters.def.
+#include <nlohmann/json.hpp>
+
+#include "runtime/report.h"
+
+namespace smx {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+Json to_json(Dim3 size) { return {size.x, size.y, size.z}; }
+
+void add_counters(Json& out, const Counters& counters, const Report& report) {
+  const bool timed = report.statistics.timed;
+  for (const CounterInfo& counter : kCounters) {
+    if (timed || counter.models == CounterInfo::Models::All)
+      out[counter.key] = counters.*counter.member;
+  }
+  if (!timed) return;
+  for (size_t i = 0; i < kStalls.size(); ++i) out["stalls"][kStalls[i].key] = counters.stalls[i];
+  out["achieved_occupancy"] = achieved_occupancy(counters, report.settings);
+}
+
+Json to_json(const KernelStatistics& kernel, const Report& report) {
+  Json out;
+  out["name"] = kernel.name;
+  out["grid"] = to_json(kernel.grid);
+  out["block"] = to_json(kernel.block);
+  out["registers"] = kernel.registers;
+  out["shared_bytes"] = kernel.shared_bytes;
+  out["local_bytes"] = kernel.local_bytes;
+  Json& occupancy = out["occupancy"];
+  occupancy["theoretical"] = kernel.occupancy.fraction;
+  occupancy["blocks_per_sm"] = kernel.occupancy.blocks;
+  occupancy["limiter"] = limiter_key(kernel.occupancy.limiter);
+  occupancy["shared_kb"] = kernel.occupancy.shared_kb;
+  add_counters(out, kernel.counters, report);
+  return out;
+}
+
+}  // namespace
+
+std::string statistics_json(const Report& report) {
+  Json out;
+  out["schema"] = kSchema;
+  out["model"] = report.model;
+  out["gpu"] = report.settings.name;
+  for (const SettingRow& row : setting_rows(report.settings)) {
+    // Numbers and switches are JSON as they stand.
+    out["settings"][row.key] = Json::accept(row.value) ? Json::parse(row.value) : Json(row.value);
+  }
+  add_counters(out["total"], report.statistics.total, report);
+  Json& kernels = out["kernels"] = Json::array();
+  for (const KernelStatistics& kernel : report.statistics.kernels)
+    kernels.push_back(to_json(kernel, report));
+  return out.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace smx
