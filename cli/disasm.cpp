@@ -1,6 +1,7 @@
 // smx disasm: the machine code of every kernel in a file.
 #include <cstdlib>
 
+#include "arch/error.h"
 #include "cli/commands.h"
 #include "cli/compile_cache.h"
 #include "cli/executable.h"

@@ -19,11 +19,6 @@ std::string type_name(ValueType type) {
   return fmt::format("{}{}", "usfb"[static_cast<size_t>(type.kind)], 8 * type.bytes);
 }
 
-double to_double(uint64_t bits, ValueType type) {
-  return type.bytes == 8 ? std::bit_cast<double>(bits)
-                         : std::bit_cast<float>(static_cast<uint32_t>(bits));
-}
-
 [[noreturn]] void fail_to_fit(std::string_view text, ValueType type) {
   throw Error("{} does not fit the type {}", quote(text), type_name(type));
 }
@@ -74,6 +69,11 @@ uint64_t parse_value(std::string_view text, ValueType type) {
   if (negative) largest = type.kind == Kind::Signed || type.kind == Kind::Any ? sign_bit : 0;
   if (magnitude > largest) fail_to_fit(text, type);
   return (negative ? -magnitude : magnitude) & all_ones(type);
+}
+
+double to_double(uint64_t bits, ValueType type) {
+  return type.bytes == 8 ? std::bit_cast<double>(bits)
+                         : std::bit_cast<float>(static_cast<uint32_t>(bits));
 }
 
 std::string format_value(uint64_t bits, ValueType type) {

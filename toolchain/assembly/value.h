@@ -27,6 +27,8 @@ ValueType parse_type(std::string_view name);  // u8 to u64, s8 to s64, f32 or f6
 // Hexadecimal gives a value's bits, whatever its type. Throws Error if the value does not fit.
 uint64_t parse_value(std::string_view text, ValueType type);
 
+double to_double(uint64_t bits, ValueType type);  // Of an f32 or an f64.
+
 // The shortest text that parses to the same bits.
 std::string format_value(uint64_t bits, ValueType type);
 

@@ -1,0 +1,92 @@
+# The short front door to the CMake build. `make help` lists the targets.
+
+KERNEL = saxpy
+MODEL = cosim
+GPU = k40
+ARGS =
+SET =
+UNIT =
+MODELS = func sc rtl cosim
+CMAKE_ARGS =
+export KERNEL MODEL GPU ARGS SET UNIT
+
+# Verilator finds its own files, and an old value of this would mislead it.
+unexport VERILATOR_ROOT
+
+SMX = build/bin/smx
+JOBS = $(shell nproc)
+BUILD = cmake --build build --parallel $(JOBS) --target
+
+# The RTL takes minutes to compile, so it is built only for the models that use it.
+rtl_for = $(if $(filter rtl cosim,$(1)),smx_rtl)
+
+.PHONY: all run test wave tb lint bench validate silicon help clean packages configure tests-on nvcc
+.NOTPARALLEL:
+.SILENT:
+
+all: configure ## Build smx, as build/bin/smx
+	$(BUILD) smx smx_rtl
+
+run: packages nvcc ## Install what is missing, build, and run KERNEL on MODEL
+	$(BUILD) smx $(call rtl_for,$(MODEL))
+	scripts/run.sh $(SMX)
+
+wave: PACKAGES = gtkwave
+wave: packages nvcc ## The same with a waveform, then open GTKWave on it
+	$(BUILD) smx smx_rtl_trace
+	scripts/run.sh $(SMX) --wave build/wave.fst
+	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
+	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi
+
+test: packages tests-on nvcc ## Install what is missing, build, and run the tests
+	$(BUILD) all
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
+
+tb: packages tests-on ## Run the testbench of one RTL unit, UNIT
+	scripts/tb.sh "$$UNIT"
+
+lint: PACKAGES = clang-format clang-tidy
+lint: packages tests-on ## Check the format of all code, and lint the C++ and the RTL
+	$(BUILD) all smx_lint_rtl
+	scripts/lint.sh build
+
+bench: packages nvcc ## Time the five workloads on MODELS, against GPGPU-Sim
+	$(SMX) nvcc --version >/dev/null
+	$(BUILD) smx_bench smx_kernels $(call rtl_for,$(MODELS))
+	build/bin/smx_bench $(SMX) build/kernels kernels/peer_times $(MODELS)
+
+validate: configure ## Compare MODELS with the outputs recorded on a real GPU
+	$(BUILD) smx smx_compare_records $(if $(wildcard kernels/records/*),$(call rtl_for,$(MODELS)))
+	scripts/validate.sh build/bin kernels $(MODELS)
+
+silicon: ## Record those outputs; needs only nvcc and an NVIDIA GPU
+	scripts/silicon.sh kernels
+
+clean: ## Remove the build folder
+	rm -rf build
+
+help: ## Show this list
+	sed -n 's/^\([a-z]*\):.*## /\1:/p' Makefile | awk -F : '{ printf "  make %-9s %s\n", $$1, $$2 }'
+	echo
+	echo "  KERNEL=saxpy   A name in kernels/, or the path of a .cu file, .s file or executable"
+	echo "  MODEL=cosim    func, sc, rtl or cosim"
+	echo "  GPU=k40        A preset, or FILE.toml"
+	echo "  ARGS=          The program's arguments"
+	echo "  SET=           Settings, as in SET='sm.count=1 scheduler.policy=lrr'"
+	echo "  MODELS=        Some of: func sc rtl cosim"
+	echo "  CMAKE_ARGS=    As in CMAKE_ARGS=-DSMX_WERROR=ON"
+
+packages:
+	scripts/install_packages.sh $(PACKAGES)
+
+# The first build leaves the tests out, and so needs none of their libraries.
+configure:
+	if [ ! -f build/build.ninja ]; then cmake -S . -B build -G Ninja -DSMX_TESTS=OFF; fi
+	$(if $(CMAKE_ARGS),cmake -S . -B build $(CMAKE_ARGS))
+
+tests-on: configure
+	grep -qx SMX_TESTS:BOOL=ON build/CMakeCache.txt || cmake -S . -B build -DSMX_TESTS=ON
+
+nvcc: configure
+	$(BUILD) smx
+	scripts/install_nvcc.sh $(SMX)

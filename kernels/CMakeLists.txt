@@ -1,0 +1,27 @@
+# The tools of `make validate` and `make bench`, and the CUDA programs built for tests and timing.
+add_executable(smx_compare_records tools/compare_records.cpp)
+target_link_libraries(smx_compare_records PRIVATE smx_assembly smx_files)
+add_executable(smx_bench tools/bench.cpp)
+target_link_libraries(smx_bench PRIVATE smx_process smx_files)
+add_library(smx_log_copies OBJECT tools/log_copies.cpp)
+target_link_libraries(smx_log_copies PRIVATE smx_options)
+
+# smx_cuda_programs(name sources...): builds each into this folder of the build, with `smx nvcc -O2`
+# and the copy log. Without nvcc it builds nothing, and the tests that need them are skipped.
+function(smx_cuda_programs name)
+  set(script ${PROJECT_SOURCE_DIR}/scripts/compile_program.sh)
+  foreach(source ${ARGN})
+    cmake_path(GET source STEM program)
+    list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/${program})
+    add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${program}
+      COMMAND ${script} $<TARGET_FILE:smx> ${source} $<TARGET_OBJECTS:smx_log_copies> -o ${program}
+      DEPENDS ${source} ${script} ${PROJECT_SOURCE_DIR}/kernels/harness.h
+              ${PROJECT_SOURCE_DIR}/kernels/tools/log_copies.cpp ${PROJECT_SOURCE_DIR}/cli/nvcc.cpp
+      COMMENT "Compiling ${program}.cu" VERBATIM)
+  endforeach()
+  add_custom_target(${name} DEPENDS ${programs})
+  add_dependencies(${name} smx smx_log_copies)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+smx_cuda_programs(smx_kernels ${sources})
