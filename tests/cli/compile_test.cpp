@@ -1,0 +1,110 @@
+// How CUDA source becomes a program: the cache, `smx nvcc`, and binaries that smx cannot run.
+#include "runtime/files.h"
+#include "tests/cli/command_test.h"
+
+namespace smx::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Compile : public CudaTest {
+ protected:
+  void SetUp() override {
+    CudaTest::SetUp();
+    write_file("my value.h", "#define VALUE 7\n");
+    // Only the GPU's side sees the header.
+    write_file("my program.cu", R"(
+      #ifdef __CUDA_ARCH__
+      #include "my value.h"
+      #else
+      #define VALUE 0
+      #endif
+      __device__ int answer;
+      __global__ void store() { answer = VALUE; }
+      int main() {
+        store<<<1, 1>>>();
+        int status = 0;
+        cudaMemcpyFromSymbol(&status, answer, sizeof status);
+        return status;
+      })");
+  }
+};
+
+TEST_F(Compile, HappensAgainOnlyAfterAChange) {
+  write_script("counting nvcc",
+               "[ \"$1\" = --version ] || echo compiled >>log\nexec \"$REAL\" \"$@\"");
+  const Command command{
+      "env",  "REAL=" + nvcc(), "SMX_NVCC=./counting nvcc", kSmx, "run", "--model",
+      "func", "my program.cu"};
+  EXPECT_EQ(run(command).status, 7);
+  EXPECT_EQ(run(command).status, 7);
+  EXPECT_EQ(count_of(read_file("log"), "compiled"), 1);
+
+  write_file("my value.h", "#define VALUE 9\n");
+  EXPECT_EQ(run(command).status, 9);
+  write_file("my value.h", "#error broken header\n");
+  const Result broken = run(command);
+  expect_refusal(broken, "nvcc could not compile my program.cu");
+  EXPECT_THAT(broken.err, HasSubstr("broken header"));
+}
+
+TEST_F(Compile, KeepsAFileNameOutOfTheShell) {
+  write_file("$(touch made).cu", "int main() {}");
+  expect_refusal(smx({"run", "$(touch made).cu"}), "nvcc cannot take the '$'");
+}
+
+TEST_F(Compile, SmxNvccBuildsInStepsAProgramThatRunsByItself) {
+  ASSERT_EQ(
+      smx({"nvcc", "-arch=sm_35", "-default-stream=per-thread", "-c", "my program.cu", "-o", "p.o"})
+          .status,
+      0);
+  ASSERT_EQ(smx({"nvcc", "p.o", "-o", "p"}).status, 0);
+  const Result result = run({"env", "SMX_MODEL=func", "SMX_SET=sm.count=2", "./p"});
+  EXPECT_EQ(result.status, 7);
+  EXPECT_THAT(result.err, HasSubstr("model func (functional, untimed), k40 with 2 SMs"));
+  expect_refusal(run({"env", "SMX_MODEL=quick", "./p"}), "'quick' is not");
+}
+
+TEST_F(Compile, PlainNvccNeedsASharedRuntimeAndPtx) {
+  const auto build = [&](Command command) {
+    command.insert(command.begin(), nvcc());
+    const Result result = run(command);
+    ASSERT_EQ(result.status, 0) << result.err;
+  };
+  build({"-arch=sm_75", "-c", "my program.cu", "-o", "p.o"});
+  build({"-arch=sm_75", "p.o", "-o", "static"});
+  expect_refusal(smx({"run", "static"}), "linked in statically: build it with `smx nvcc`");
+  EXPECT_THAT(smx({"disasm", "static"}).out, AllOf(HasSubstr("// store, from "), HasSubstr("STG")));
+
+  // A search path that the loader prefers to LD_LIBRARY_PATH leads to another libcudart.
+  write_file("libcudart.so.12", "not ours");
+  write_file("libcudart.so.13", "not ours");
+  build({"-arch=sm_75", "p.o", "-cudart=shared", "-Xlinker", "--disable-new-dtags,-rpath=.", "-o",
+         "shared"});
+  EXPECT_EQ(smx({"run", "--model", "func", "shared"}).status, 7);
+
+  build({"-gencode=arch=compute_75,code=sm_75", "-cudart=shared", "my program.cu", "-o", "native"});
+  expect_refusal(smx({"run", "native"}), "no PTX: build it with `smx nvcc`");
+}
+
+TEST_F(Compile, SeparateCompilationIsRefusedByName) {
+  ASSERT_EQ(smx({"nvcc", "-rdc=true", "my program.cu", "-o", "p"}).status, 0);
+  expect_refusal(smx({"run", "p"}), "-rdc=true");
+  expect_refusal(run({"./p"}), "-rdc=true");
+}
+
+TEST_F(Compile, DisasmReadsCudaAndPtx) {
+  write_file("k.cu", "__global__ void twice(float* x) {\n  *x += *x;\n}\n");
+  EXPECT_THAT(smx({"disasm", "k.cu"}).out, AllOf(HasSubstr("FADD"), HasSubstr("k.cu:2")));
+  const std::string head = ".version 8.0\n.target sm_75\n.address_size 64\n.entry k() {\n";
+  write_file("good.ptx", head + "ret;\n}\n");
+  EXPECT_THAT(smx({"disasm", "good.ptx"}).out, HasSubstr("EXIT"));
+  write_file("bad.ptx", head + "frobnicate;\nret;\n}\n");
+  const Result bad = smx({"disasm", "bad.ptx"});
+  expect_refusal(bad, "bad.ptx:5");
+  EXPECT_THAT(bad.err, HasSubstr("frobnicate"));
+}
+
+}  // namespace
+}  // namespace smx::test

@@ -1,0 +1,138 @@
+// The libcudart stand-in, through the programs in programs/.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "arch/settings.h"
+#include "runtime/files.h"
+#include "tests/cli/command_test.h"
+
+namespace smx::test {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+
+using Runtime = CudaTest;
+
+const std::string kApi = kBuiltTestPrograms + "api";
+const std::string kCareless = kBuiltTestPrograms + "careless";
+
+TEST_F(Runtime, AnswersAsCudaDoes) {
+  for (const char* model : {"func", "sc"}) {
+    for (const char* group : {"properties", "errors", "memory", "kernels", "events", "threads"}) {
+      const Result result = smx({"run", "--model", model, kApi, group});
+      EXPECT_EQ(result.status, 0) << model << " " << group << "\n" << result.out << result.err;
+    }
+  }
+}
+
+TEST_F(Runtime, WarnsOfTheFirstFewCallsThatFail) {
+  const std::string messages = smx({"run", "--model", "func", kApi, "errors"}).err;
+  EXPECT_THAT(messages, HasSubstr("smx: warning: cudaSetDevice: there is no device 1"));
+  EXPECT_EQ(count_of(messages, "smx: warning: "), 5);
+}
+
+TEST_F(Runtime, EventsReadSimulatedTime) {
+  const Result result = smx({"run", "--stats", "s.json", kApi, "events"});
+  const uint64_t cycles = json::parse(read_file("s.json"))["total"]["cycles"];
+  EXPECT_EQ(result.out, std::to_string(Settings().launch_latency + cycles) + "\n");
+}
+
+TEST_F(Runtime, FailsARunWhoseProgramIgnoresTheError) {
+  const struct {
+    const char* what;
+    const char* message;
+    const char* program_sees;
+  } cases[] = {
+      {"overrun", "careless.cu:11", "cudaSuccess cudaErrorIllegalAddress\n"},
+      {"overrun_then_reset", "past the end", "cudaSuccess cudaSuccess\n"},
+      {"overrun_then_quit", "past the end", ""},
+      {"misaligned", "aligned", "cudaSuccess cudaErrorMisalignedAddress\n"},
+      {"trap", "careless.cu:12", "cudaSuccess cudaErrorLaunchFailure\n"},
+      {"deadlock", "barrier", "cudaSuccess cudaErrorLaunchTimeout\n"},
+      {"spin", "50000", ""},
+      {"unsupported_ptx", "pmevent", "cudaErrorInvalidPtx cudaErrorInvalidPtx\n"},
+      {"huge_block", "2048", "cudaErrorInvalidConfiguration cudaSuccess\n"},
+      {"empty_grid", "store", "cudaErrorInvalidConfiguration cudaSuccess\n"},
+      {"huge_shared", "shared", "cudaErrorInvalidValue cudaSuccess\n"},
+      {"bad_stream", "the stream was never created",
+       "cudaErrorInvalidResourceHandle cudaSuccess\n"},
+      {"managed", "called cudaMallocManaged, which is not supported", ""},
+      {"mapped", "cudaHostAllocMapped is not supported", ""},
+      {"cooperative", "called cudaLaunchCooperativeKernel,", ""},
+      {"crash", "was ended by a signal: Aborted", ""},
+  };
+  for (const char* model : {"func", "sc"}) {
+    for (const auto& [what, message, program_sees] : cases) {
+      SCOPED_TRACE(std::string(model) + " " + what);
+      const Result result = smx(
+          {"run", "--model", model, "--max-cycles", "50000", "--stats", "s.json", kCareless, what});
+      expect_refusal(result, message);
+      EXPECT_EQ(result.out, program_sees);
+      EXPECT_NE(access("s.json", F_OK), 0);
+    }
+  }
+  expect_refusal(run({kCareless, "overrun"}), "past the end");
+}
+
+TEST_F(Runtime, StopsAProgramThatPollsAfterAFault) {
+  const Result result = smx({"run", kCareless, "overrun_then_poll"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("stopping the program"));
+}
+
+TEST_F(Runtime, KeepsTheProgramsStatusAndFinishesItsWork) {
+  const Result result = smx({"run", "--stats", "s.json", kCareless, "move_and_leave", "--stats"});
+  EXPECT_EQ(result.status, 42);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("1 launch"), HasSubstr("goes to the program")));
+  EXPECT_EQ(json::parse(read_file("s.json"))["kernels"][0]["name"], "store");
+}
+
+TEST_F(Runtime, ReportsOnceOrSaysWhyNot) {
+  EXPECT_EQ(count_of(smx({"run", kCareless, "fork"}).err, "No kernel was launched"), 1);
+  const Result idle = smx({"run", kCareless, "no_calls"});
+  EXPECT_EQ(idle.status, 0);
+  EXPECT_THAT(idle.err, HasSubstr("nothing was simulated"));
+  expect_refusal(smx({"run", "--stats", "s.json", kCareless, "no_calls"}), "nothing was simulated");
+}
+
+TEST_F(Runtime, PassesOnTheSplitAndTheBankMode) {
+  ASSERT_EQ(smx({"run", "--stats", "s.json", kCareless, "banks"}).status, 0);
+  const json kernels = json::parse(read_file("s.json"))["kernels"];
+  EXPECT_EQ(kernels[0]["occupancy"]["shared_kb"], 48);
+  EXPECT_EQ(kernels[1]["occupancy"]["shared_kb"], 16);
+  EXPECT_EQ(kernels[0]["shared_bank_conflicts"], 2);
+  EXPECT_EQ(kernels[1]["shared_bank_conflicts"], 0);
+}
+
+TEST_F(Runtime, HasEveryFunctionOfTheRealLibrary) {
+  write_file("empty.c", "");
+  // The linker, as nvcc drives it, says where the real one is.
+  const std::string trace = run({nvcc(), "-cudart=shared", "-nodlink", "-shared", "-Xlinker",
+                                 "--trace", "empty.c", "-o", "empty.so"})
+                                .out;
+  const size_t end = trace.find('\n', trace.find("/libcudart.so"));
+  ASSERT_NE(end, std::string::npos) << trace;
+  const size_t start = trace.rfind('\n', end - 1) + 1;
+  std::istringstream symbols(
+      run({"nm", "-D", "--defined-only", "-j", trace.substr(start, end - start)}).out);
+
+  size_t checked = 0;
+  for (std::string symbol; symbols >> symbol;) {
+    const size_t mark = symbol.find("@@");
+    if (mark == std::string::npos) continue;
+    const std::string version = symbol.substr(mark + 2);
+    void* ours = dlopen((SMX_BINARY_DIR "/lib/" + version).c_str(), RTLD_NOW);
+    ASSERT_NE(ours, nullptr) << dlerror();
+    EXPECT_NE(dlvsym(ours, symbol.substr(0, mark).c_str(), version.c_str()), nullptr) << symbol;
+    ++checked;
+  }
+  EXPECT_GT(checked, 300);
+}
+
+}  // namespace
+}  // namespace smx::test
