@@ -19,12 +19,11 @@ __global__ void mismatched_barriers() {
 }
 __global__ void unsupported() { asm volatile("pmevent 1;"); }
 
-// Row r's lane i reads word 2 * i: two passes with 4-byte banks' rows, one with 8-byte banks.
-__global__ void strided(int* out) {
-  __shared__ int words[64];
-  words[2 * threadIdx.x] = threadIdx.x;
-  __syncthreads();
-  out[threadIdx.x] = words[62 - 2 * threadIdx.x];
+// Words 0 and 96 share a 4-byte bank, but not an 8-byte one.
+__global__ void two_words(int* out) {
+  __shared__ volatile int words[97];
+  words[threadIdx.x % 2 * 96] = 1;
+  out[threadIdx.x] = words[threadIdx.x % 2 * 96];
 }
 
 int main(int, char** argv) {
@@ -64,10 +63,10 @@ int main(int, char** argv) {
     return chdir("/") == 0 ? 42 : 1;
   }
   if (what == "banks") {
-    strided<<<1, 32>>>(data);
+    two_words<<<1, 32>>>(data);
     cudaDeviceSetSharedMemConfig(cudaSharedMemBankSizeEightByte);
-    cudaFuncSetCacheConfig(strided, cudaFuncCachePreferL1);
-    strided<<<1, 32>>>(data);
+    cudaFuncSetCacheConfig(two_words, cudaFuncCachePreferL1);
+    two_words<<<1, 32>>>(data);
   }
   const cudaError_t at_launch = cudaGetLastError();
   std::printf("%s %s\n", cudaGetErrorName(at_launch), cudaGetErrorName(cudaDeviceSynchronize()));
