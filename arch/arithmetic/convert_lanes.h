@@ -33,7 +33,7 @@ template <typename Integer, typename Float>
 constexpr Integer clamp_to(Float whole) {
   using Limits = std::numeric_limits<Integer>;
   constexpr Float kLowest = Limits::min();
-  constexpr Float kBeyond = static_cast<Float>(Limits::max() / 2 + 1) * 2;
+  constexpr Float kBeyond = static_cast<Float>((Limits::max() >> 1) + 1) * 2;
   using Word = decltype(as_bits(whole));
   const Word fits = ones_if<Word>(whole >= kLowest) & ones_if<Word>(whole < kBeyond);
   const Float in_range = as_float(as_bits(whole) & fits);

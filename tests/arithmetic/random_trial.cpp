@@ -14,13 +14,13 @@ int around_zero(int reach) { return static_cast<int>(below(2 * reach + 1)) - rea
 // Long runs of ones and zeros make ties and carries.
 uint64_t pattern(unsigned bits) {
   const uint64_t mask = ~uint64_t{0} >> (64 - bits);
-  const auto run = [&] { return mask >> below(bits); };
+  const std::array runs{mask >> below(bits), mask >> below(bits), mask >> below(bits)};
   const std::array<uint64_t, 8> choices{0,
-                                        run(),
-                                        run() ^ run(),
-                                        run() ^ run() ^ run(),
-                                        ~run(),
-                                        random_bits() & ~run(),
+                                        runs[0],
+                                        runs[0] ^ runs[1],
+                                        runs[0] ^ runs[1] ^ runs[2],
+                                        ~runs[0],
+                                        random_bits() & ~runs[0],
                                         random_bits() >> (63 - below(bits)),
                                         random_bits()};
   return choices[below(choices.size())] & mask;
