@@ -33,7 +33,7 @@ void Executable::read_sections() {
       for (std::string_view rest = bytes_of(section); !rest.empty();)
         fat_binaries_.push_back(FatBinary::take_from(rest));
     } else if (name == "__nv_relfatbin") {
-      is_separately_compiled_ = true;
+      has_relocatable_code_ = true;
     } else if (section.sh_type == SHT_DYNSYM) {
       for (uint64_t offset = 0; offset < section.sh_size; offset += sizeof(Elf64_Sym)) {
         const auto symbol = file.read<Elf64_Sym>(section.sh_offset + offset);
@@ -53,10 +53,10 @@ void Executable::read_sections() {
 }
 
 void Executable::check_ptx() const {
-  if (is_separately_compiled_) throw Error("{}: {}", path_, kSeparateCompilationRefusal);
-  if (has_gpu_code() && std::ranges::none_of(fat_binaries_, &FatBinary::has_ptx)) {
-    throw Error("{} holds machine code for real GPUs but no PTX: {}", path_, kRebuildAdvice);
-  }
+  if (!has_gpu_code() || std::ranges::any_of(fat_binaries_, &FatBinary::has_ptx)) return;
+  // Relocatable code alone proves nothing: CUDA 12 links its device runtime into plain programs.
+  if (has_relocatable_code_) throw Error("{}: {}", path_, kSeparateCompilationRefusal);
+  throw Error("{} holds machine code for real GPUs but no PTX: {}", path_, kRebuildAdvice);
 }
 
 void Executable::check_runtime() const {

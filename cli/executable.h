@@ -37,7 +37,7 @@ class Executable {
   std::string runtime_library_;
   bool imports_runtime_ = false;
   bool has_fixed_search_path_ = false;
-  bool is_separately_compiled_ = false;
+  bool has_relocatable_code_ = false;
 };
 
 }  // namespace smx

@@ -100,17 +100,18 @@ Command adapt_nvcc_arguments(const Command& arguments) {
   return adapted;
 }
 
-void check_path_for_nvcc(const std::string& path) {
-  const size_t bad = path.find_first_of("$`\"\\,\n");
+void check_path_for_nvcc(const std::string& path, const std::string& also_barred) {
+  const size_t bad = path.find_first_of("$`\"\\,\n" + also_barred);
   if (bad != std::string::npos)
     throw Error("nvcc cannot take the '{}' in the path {}: rename or move it", path[bad], path);
 }
 
 int nvcc_command(const Command& arguments) {
   const std::string libraries = library_folder();
-  check_path_for_nvcc(libraries);
-  // The search path lets the program run by itself. nvcc takes one layer of quotes off.
-  Command command{find_nvcc(), "-Xlinker", fmt::format(R"("-rpath=\"{}\"")", libraries)};
+  check_path_for_nvcc(libraries, "':");
+  // The program runs by itself, and this kind of search path beats any LD_LIBRARY_PATH.
+  Command command{find_nvcc(), "-Xlinker",
+                  fmt::format(R"(--disable-new-dtags,"-rpath={}")", libraries)};
   for (std::string& word : adapt_nvcc_arguments(arguments)) command.push_back(std::move(word));
   return run_command(command).status;
 }

@@ -22,6 +22,6 @@ Command adapt_nvcc_arguments(const Command& arguments);
 
 // nvcc puts paths into shell commands, between double quotes. Throws Error if that would expand
 // one.
-void check_path_for_nvcc(const std::string& path);
+void check_path_for_nvcc(const std::string& path, const std::string& also_barred = "");
 
 }  // namespace smx

@@ -123,7 +123,7 @@ std::vector<KernelTotal> costliest_first(const Statistics& statistics) {
 }
 
 std::string kernel_table(const Statistics& statistics) {
-  constexpr const char* kLayout = "  {:<22.22} {:>8} {:>13} {:>4} {:>13}  {}\n";
+  constexpr const char* kLayout = "  {:<21.21} {:>8} {:>13} {:>4} {:>13}  {}\n";
   std::string text =
       fmt::format(kLayout, "Kernel", "Launches", statistics.timed ? "Cycles" : "Instructions",
                   "Regs", "Max occupancy", "Limiter");

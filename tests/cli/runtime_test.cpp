@@ -48,11 +48,11 @@ TEST_F(Runtime, FailsARunWhoseProgramIgnoresTheError) {
     const char* message;
     const char* program_sees;
   } cases[] = {
-      {"overrun", "careless.cu:11", "cudaSuccess cudaErrorIllegalAddress\n"},
+      {"overrun", "careless.cu:12", "cudaSuccess cudaErrorIllegalAddress\n"},
       {"overrun_then_reset", "past the end", "cudaSuccess cudaSuccess\n"},
       {"overrun_then_quit", "past the end", ""},
       {"misaligned", "aligned", "cudaSuccess cudaErrorMisalignedAddress\n"},
-      {"trap", "careless.cu:12", "cudaSuccess cudaErrorLaunchFailure\n"},
+      {"trap", "careless.cu:13", "cudaSuccess cudaErrorLaunchFailure\n"},
       {"deadlock", "barrier", "cudaSuccess cudaErrorLaunchTimeout\n"},
       {"spin", "50000", ""},
       {"unsupported_ptx", "pmevent", "cudaErrorInvalidPtx cudaErrorInvalidPtx\n"},

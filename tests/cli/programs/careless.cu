@@ -1,5 +1,6 @@
 // Does one wrong or unusual thing, prints the error that it then sees, and reports success anyway.
 // Usage: careless WHAT
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // The bank mode is Kepler's alone.
 #include <cuda_runtime.h>
 #include <sys/wait.h>
 #include <unistd.h>
