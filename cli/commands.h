@@ -8,6 +8,10 @@
 
 namespace smx {
 
+inline bool is_assembly_file(const std::string& path) {
+  return path.ends_with(".s") || path.ends_with(".S");
+}
+
 int run_program_command(const RunRequest& request, const std::string& program,
                         const Command& arguments);
 int disasm_command(const std::string& file);

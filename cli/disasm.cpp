@@ -32,7 +32,7 @@ std::vector<EmbeddedPtx> ptx_in(const std::string& file) {
 }  // namespace
 
 int disasm_command(const std::string& file) {
-  if (file.ends_with(".s")) {
+  if (is_assembly_file(file)) {
     fmt::print("{}", disassemble(assemble(read_file(file), file).kernel));
     return EXIT_SUCCESS;
   }

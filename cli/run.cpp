@@ -108,7 +108,7 @@ std::string locate_executable(const std::string& program) {
 int run_program_command(const RunRequest& request, const std::string& program,
                         const Command& arguments) {
   check_request(request);
-  if (program.ends_with(".s")) {
+  if (is_assembly_file(program)) {
     if (!arguments.empty())
       throw Error("an assembly file takes no arguments, such as '{}'; options go before it",
                   arguments.front());

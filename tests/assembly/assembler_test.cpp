@@ -157,6 +157,7 @@ TEST(Assembler, NamesTheCauseAndTheLine) {
       {".expect a = 1", "there is no buffer 'a'"},
       {".constants u32 = fill(0, 16385)", "there is room for 16384"},
       {"NOP\n.repeat 2\nEXIT", "t.s:2: .repeat has no .end"},
+      {"// comment\rNOP\nEXIT", "t.s:1: a line must end in LF or CRLF"},
       {".end", ".end has no .repeat"},
       {".repeat 2\n.grid 2\n.end", "cannot be inside .repeat"},
       {".repeat 1000\n.repeat 1000\nNOP\n.end\n.end", "more than 524288 instructions"},

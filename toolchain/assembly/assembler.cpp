@@ -34,7 +34,6 @@ class Assembler : Symbols {
   Assembler(std::string_view text, const std::string& origin) {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     lines_ = split(text, "\n");
-    for (std::string_view& line : lines_) line = line.substr(0, line.find("//"));
     program_.kernel.name = "kernel";
     program_.kernel.origin = origin;
   }
@@ -67,10 +66,13 @@ class Assembler : Symbols {
   void lay_out() {
     size_t bytes = 0;
     for (line_ = 1; line_ <= lines_.size(); ++line_) {
-      bytes += lines_[line_ - 1].size() + 1;
+      const std::string_view line = lines_[line_ - 1];
+      if (line.substr(0, line.size() - 1).find('\r') != std::string_view::npos)
+        throw Error("a line must end in LF or CRLF, not CR alone");
+      bytes += line.size() + 1;
       if (bytes > kMaxUnrolledBytes)
         throw Error("the text is longer than {} MiB once unrolled", kMaxUnrolledBytes >> 20);
-      read_line(Scanner(lines_[line_ - 1]));
+      read_line(Scanner(line.substr(0, line.find("//"))));
     }
     line_ = repeats_.empty() ? 1 : repeats_.back().line;
     if (!repeats_.empty()) throw Error(".repeat has no .end");
