@@ -1,6 +1,7 @@
 #include "arch/instruction.h"
 
 #include "arch/error.h"
+#include "arch/kernel.h"
 
 namespace smx {
 namespace {
@@ -50,7 +51,7 @@ uint64_t encode_signed(int32_t value) {
 }
 
 uint64_t encode_constant(const Instruction& in, unsigned alignment) {
-  if (in.bank > kBank.mask()) throw Error("there is no constant bank {}", in.bank);
+  if (in.bank >= kConstantBanks) throw Error("there is no constant bank {}", in.bank);
   if (static_cast<uint32_t>(in.immediate) > kOffset.mask() || in.immediate % alignment != 0) {
     throw Error("constant offset {} is not a multiple of {} below 65536", in.immediate, alignment);
   }

@@ -1,0 +1,73 @@
+// The decoder: all that the pipeline needs to know about an instruction word, worked out once.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+
+#include "arch/execute.h"
+#include "arch/instruction.h"
+
+namespace smx::sm {
+
+// An instruction's sources travel in six slots: A, B and C, each a low and a high register.
+// A four-register C borrows B's slots for its upper half.
+constexpr unsigned kOperandSlots = 6;
+constexpr std::array<unsigned, 4> kSlotsOfC{4, 5, 2, 3};
+
+// The scoreboard has a flag for each predicate and the carry. PT's flag marks a fence in flight.
+constexpr uint16_t kFenceFlag = 1U << kTruePredicate;
+
+// What must be free for an instruction to issue. A throttled instruction needs the ALU as well.
+enum class Port : uint8_t { Alu, Throttled, Fp64, Sfu, Shuffle, Memory, Control };
+constexpr unsigned kPorts = 7;
+
+struct RegisterSet {
+  std::array<uint64_t, 4> registers{};
+  uint16_t flags = 0;
+
+  bool overlaps(const RegisterSet& other) const {
+    uint64_t common = flags & other.flags;
+    for (unsigned i = 0; i < registers.size(); ++i) common |= registers[i] & other.registers[i];
+    return common != 0;
+  }
+  // Adds registers that are absent, or removes ones that are present.
+  void toggle(const RegisterSet& other) {
+    for (unsigned i = 0; i < registers.size(); ++i) registers[i] ^= other.registers[i];
+    flags ^= other.flags;
+  }
+  bool empty() const { return !overlaps(*this); }
+};
+
+struct Decoded {
+  RegisterSet needs;  // Read or written.
+  RegisterSet writes;
+  uint64_t word = 0;
+  Instruction instruction;
+  Unit unit = Unit::Control;
+  Port port = Port::Control;
+  Pairing pairing = Pairing::Free;
+  uint8_t throttle = 0;
+  uint8_t shared_period = 0;
+  Space space = Space::None;
+  Action action = Action::None;
+  uint8_t d_width = 0;                           // 0 for RZ.
+  uint8_t predicate_out = kTruePredicate;        // Pd or the carry.
+  uint8_t bytes = 0;                             // That each lane accesses.
+  uint8_t constant_bytes = 0;                    // Of a constant operand.
+  std::array<uint8_t, kOperandSlots> sources{};  // RZ where a slot reads no register.
+  std::array<uint8_t, kRegisterBanks> bank_sources{};
+  uint64_t immediate = 0;
+  Executor execute = nullptr;
+};
+
+class Decoder {
+ public:
+  // The result lives as long as the decoder.
+  const Decoded* decode(uint64_t word);
+
+ private:
+  std::unordered_map<uint64_t, Decoded> known_;
+};
+
+}  // namespace smx::sm

@@ -1,0 +1,27 @@
+// Holds items until the cycle in which they are due.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace smx::sm {
+
+// Nothing may be due `Depth` or more cycles ahead, and no cycle with an item may be skipped.
+template <typename Item, unsigned Depth>
+class DelayLine {
+ public:
+  void add(uint64_t due, const Item& item) { slots_[due % Depth].push_back(item); }
+
+  template <typename Visit>
+  void take(uint64_t cycle, Visit visit) {
+    std::vector<Item>& slot = slots_[cycle % Depth];
+    for (const Item& item : slot) visit(item);
+    slot.clear();
+  }
+
+ private:
+  std::array<std::vector<Item>, Depth> slots_;
+};
+
+}  // namespace smx::sm

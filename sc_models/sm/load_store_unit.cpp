@@ -1,0 +1,340 @@
+#include "sc_models/sm/load_store_unit.h"
+
+#include <algorithm>
+
+#include "sc_models/sm/coalescer.h"
+#include "sc_models/sm/lane_data.h"
+#include "sc_models/sm/shared_conflicts.h"
+
+namespace smx::sm {
+namespace {
+
+unsigned l1_ways(const GridStart& split) { return (64 - split.shared_kb) / 4; }
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(const sc_module_name& name, const Settings& settings,
+                             ConstantCache& constant_cache, Writeback& writeback)
+    : sc_module(name),
+      shared_latency_(settings.shared_latency),
+      l1_latency_(settings.l1_latency),
+      readonly_latency_(settings.readonly_latency),
+      l1_global_(settings.l1_global),
+      constant_cache_(constant_cache),
+      writeback_(writeback),
+      memory_queue_("memory_queue", settings.schedulers),
+      miss_registers_("miss_registers"),
+      l1_tags_("l1_tags", l1_ways(split_)),
+      readonly_tags_("readonly_tags", CacheTags::kMaxWays) {}
+
+void LoadStoreUnit::reset() {
+  head_ = {};
+  split_ = {};
+  locks_.reset();
+  memory_queue_.reset();
+  miss_registers_.reset();
+  l1_tags_.reset(l1_ways(split_));
+  readonly_tags_.reset(CacheTags::kMaxWays);
+  data_array_ = {};
+}
+
+void LoadStoreUnit::start_grid(const GridStart& start) {
+  if (start.shared_kb != split_.shared_kb) l1_tags_.reset(l1_ways(start));
+  split_ = start;
+  l1_tags_.drop_clean();
+  readonly_tags_.drop_clean();
+}
+
+bool LoadStoreUnit::fill(uint64_t cycle, MemoryReply& reply) {
+  const MissRegisters::Miss& miss = miss_registers_[reply.tag];
+  if (miss.line != nullptr) {
+    std::copy(reply.data.begin(), reply.data.end(), miss.line_data);
+    miss.line->pending = false;
+  }
+  load_lanes(miss.issued, miss.lanes,
+             [&](unsigned lane) { return &reply.data[miss.offsets[lane]]; });
+  writeback_.show_at(cycle + 1, WritePort::Memory, miss.issued, miss.lanes);
+  miss_registers_.filled(reply.tag);
+  if (miss_registers_.written(miss.leader, miss.lanes)) complete(cycle, miss.issued, l1_latency_);
+  reply.tag = miss.next.value_or(0);
+  return miss.next.has_value();
+}
+
+const Issued* LoadStoreUnit::pass(uint64_t cycle, bool may_send, SmOutputs& outputs) {
+  const MemoryInstruction* head = memory_queue_.head(cycle);
+  if (head == nullptr) return nullptr;
+  if (!head_.started) start(*head, outputs);
+  Pass pass{cycle, *head, *head->issued.decoded, outputs};
+  outputs.memory_event = serve(pass, may_send);
+  head_.pending &= ~pass.lanes;
+  if (head_.pending != 0) return nullptr;
+  head_ = {};
+  memory_queue_.pop();
+  return &head->issued;
+}
+
+void LoadStoreUnit::start(const MemoryInstruction& head, SmOutputs& outputs) {
+  head_.started = true;
+  head_.pending = head.lanes;
+  const Decoded& decoded = *head.issued.decoded;
+  if (head.lanes == 0 || decoded.action == Action::Fence) return;
+
+  const int64_t offset = decoded.instruction.immediate;
+  const uint64_t base = head.base;
+  const uint64_t aligned = ~uint64_t{decoded.bytes - 1U};
+  const auto each_lane = [&](auto in_space, auto in_sm) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const uint64_t address = in_space(lane);
+      access_.addresses[lane] = address;
+      addresses_[lane] = in_sm(address & aligned, lane);
+    }
+  };
+  const auto narrow = [&](unsigned lane) {
+    return head.address_low[lane] + static_cast<uint32_t>(offset);
+  };
+  switch (decoded.space) {
+    case Space::Shared:
+      each_lane(narrow, [&](uint64_t address, unsigned) { return (base + address) % kArrayBytes; });
+      break;
+    case Space::Local:
+      each_lane(narrow, [&](uint64_t address, unsigned lane) {
+        return base + address / 4 * kLineBytes + 4 * lane + address % 4;
+      });
+      break;
+    case Space::Constant:
+      each_lane([&](unsigned lane) { return narrow(lane) % kConstantBankBytes; },
+                [&](uint64_t address, unsigned) { return base + address; });
+      break;
+    default:
+      each_lane(
+          [&](unsigned lane) {
+            return (uint64_t{head.address_high[lane]} << 32 | head.address_low[lane]) + offset;
+          },
+          [](uint64_t address, unsigned) { return address; });
+  }
+
+  access_.warp = head.issued.slot;
+  access_.pc = head.issued.pc;
+  access_.space = decoded.space;
+  access_.writes = decoded.action != Action::Load && decoded.action != Action::LoadLock;
+  access_.bytes = decoded.bytes;
+  access_.bank = decoded.instruction.bank;
+  access_.lanes = head.lanes;
+  outputs.access = &access_;
+}
+
+MemoryEvent LoadStoreUnit::serve(Pass& pass, bool may_send) {
+  const Decoded& decoded = pass.decoded;
+  if (head_.pending == 0) {
+    complete(pass.cycle, pass.head.issued, shared_latency_);
+    return MemoryEvent::NoLanes;
+  }
+  if (decoded.space == Space::Shared) return access_shared(pass);
+  if (decoded.space == Space::Constant) return load_constant(pass);
+  if (!may_send || miss_registers_.full()) return MemoryEvent::None;
+  if (decoded.action == Action::Fence) return fence(pass);
+
+  pass.lanes = coalesce(decoded, addresses_, head_.pending);
+  pass.line = addresses_[lowest_bit(pass.lanes)] / kLineBytes * kLineBytes;
+  if (decoded.action == Action::Load) return load(pass);
+  return decoded.action == Action::Store ? store(pass) : atomic(pass);
+}
+
+MemoryEvent LoadStoreUnit::access_shared(Pass& pass) {
+  pass.lanes = conflict_free_lanes(addresses_, head_.pending, split_.wide_banks);
+  const auto locate = [&](unsigned lane) { return &data_array_[addresses_[lane]]; };
+  const auto lock = [&](unsigned lane) { return locks_[addresses_[lane] / 4 % kLocks]; };
+  const Action action = pass.decoded.action;
+  if (action == Action::Store || action == Action::StoreUnlock) {
+    store_lanes(pass.head, pass.lanes, locate);
+  } else {
+    load_lanes(pass.head.issued, pass.lanes, locate);
+    loaded(pass, shared_latency_);
+  }
+
+  if (action == Action::StoreUnlock) {
+    for (const unsigned lane : SetBits(pass.lanes)) lock(lane) = false;
+  } else if (action == Action::LoadLock) {
+    const uint8_t predicate = pass.decoded.predicate_out;
+    for (const unsigned lane : SetBits(pass.lanes)) {
+      if (predicate != kTruePredicate) {
+        assign_bit(pass.head.issued.state->predicates[predicate], lane, !lock(lane));
+      }
+      lock(lane) = true;
+    }
+  }
+  return head_.pending == pass.head.lanes ? MemoryEvent::Shared : MemoryEvent::SharedConflict;
+}
+
+MemoryEvent LoadStoreUnit::load_constant(Pass& pass) {
+  const uint64_t address = addresses_[lowest_bit(head_.pending)];
+  const uint64_t* word = constant_cache_.find(address);
+  if (word == nullptr) return MemoryEvent::None;
+  pass.lanes = coalesce(pass.decoded, addresses_, head_.pending);
+  const uint8_t* bytes = reinterpret_cast<const uint8_t*>(word) + address % 8;
+  load_lanes(pass.head.issued, pass.lanes, [&](unsigned) { return bytes; });
+  loaded(pass, shared_latency_);
+  return MemoryEvent::Constant;
+}
+
+MemoryEvent LoadStoreUnit::load(Pass& pass) {
+  const Decoded& decoded = pass.decoded;
+  // Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
+  if (decoded.d_width != 0) {
+    if (decoded.space == Space::Local) return load_cached(pass, false);
+    const auto cache = decoded.instruction.modifiers.get<Cache>();
+    if (cache == Cache::NC) return load_cached(pass, true);
+    if (cache == Cache::CA && l1_global_) return load_cached(pass, false);
+  }
+  send_read(pass, record_miss(pass), false);
+  return MemoryEvent::UncachedLoad;
+}
+
+MemoryEvent LoadStoreUnit::load_cached(Pass& pass, bool read_only) {
+  CacheTags& tags = read_only ? readonly_tags_ : l1_tags_;
+  uint8_t* data = read_only ? readonly_data_.data() : data_array_.data();
+  CacheTags::Entry* found = tags.find(pass.line);
+  if (found != nullptr && !found->pending) {
+    const uint8_t* line = data + tags.offset_of(*found);
+    load_lanes(pass.head.issued, pass.lanes, [&](unsigned lane) { return line + offset(lane); });
+    loaded(pass, read_only ? readonly_latency_ : l1_latency_);
+    return read_only ? MemoryEvent::ReadOnlyHit : MemoryEvent::L1Hit;
+  }
+
+  CacheTags::Entry& victim = tags.victim(pass.line);
+  if (found == nullptr && victim.dirty) return write_back(pass, victim);
+  const uint8_t tag = record_miss(pass);
+  if (found != nullptr) {
+    miss_registers_[found->last_miss].next = tag;
+    found->last_miss = tag;
+  } else if (victim.pending) {  // There is no line to be had, so go around the cache.
+    send_read(pass, tag, false);
+  } else {
+    miss_registers_[tag].line = &victim;
+    miss_registers_[tag].line_data = data + tags.offset_of(victim);
+    tags.reserve_victim(pass.line, tag);
+    send_read(pass, tag, true);
+  }
+  return read_only ? MemoryEvent::ReadOnlyMiss : MemoryEvent::L1Miss;
+}
+
+MemoryEvent LoadStoreUnit::write_back(Pass& pass, CacheTags::Entry& victim) {
+  pass.lanes = 0;
+  pass.line = victim.address;
+  MemoryRequest& request = send(pass, RequestKind::Write);
+  request.sectors = 0xf;
+  request.byte_mask.fill(~uint64_t{0});
+  std::copy_n(&data_array_[l1_tags_.offset_of(victim)], kLineBytes, request.data.begin());
+  victim.dirty = false;
+  return MemoryEvent::WriteBack;
+}
+
+MemoryEvent LoadStoreUnit::store(Pass& pass) {
+  if (pass.decoded.space == Space::Local) {
+    CacheTags::Entry* found = l1_tags_.find(pass.line);
+    if (found != nullptr && !found->pending) {
+      uint8_t* line = &data_array_[l1_tags_.offset_of(*found)];
+      store_lanes(pass.head, pass.lanes, [&](unsigned lane) { return line + offset(lane); });
+      found->dirty = true;
+      return MemoryEvent::LocalStore;
+    }
+  }
+  send_data(pass, RequestKind::Write);
+  return MemoryEvent::Store;
+}
+
+MemoryEvent LoadStoreUnit::atomic(Pass& pass) {
+  const Decoded& decoded = pass.decoded;
+  const bool compares = decoded.action == Action::CompareSwap;
+  MemoryRequest& request =
+      send_data(pass, compares ? RequestKind::CompareSwap : RequestKind::Atomic);
+  request.element_bytes = decoded.bytes;
+  if (compares) {
+    const unsigned lane = lowest_bit(pass.lanes);
+    const auto& data = pass.head.data;
+    request.compare =
+        decoded.bytes == 4 ? data[1][lane] : uint64_t{data[3][lane]} << 32 | data[2][lane];
+  } else {
+    request.atomic = decoded.instruction.modifiers.get<Atomic>();
+  }
+  request.wants_reply = decoded.d_width != 0;
+  if (request.wants_reply) request.tag = record_miss(pass);
+  return MemoryEvent::Atomic;
+}
+
+MemoryEvent LoadStoreUnit::fence(Pass& pass) {
+  pass.lanes = head_.pending;
+  MemoryRequest& request = send(pass, RequestKind::Fence);
+  request.wants_reply = true;
+  request.tag = record_miss(pass);
+  l1_tags_.drop_clean();
+  return MemoryEvent::Fence;
+}
+
+// The pass's lanes have their data, without a miss.
+void LoadStoreUnit::loaded(const Pass& pass, unsigned latency) {
+  writeback_.show_at(pass.cycle + 1, WritePort::Memory, pass.head.issued, pass.lanes);
+  const bool last = head_.leader ? miss_registers_.written(*head_.leader, pass.lanes)
+                                 : pass.lanes == head_.pending;
+  if (last) complete(pass.cycle, pass.head.issued, latency);
+}
+
+// `latency` counts from issue, for an instruction that neither queued nor took a second pass.
+void LoadStoreUnit::complete(uint64_t cycle, const Issued& issued, unsigned latency) {
+  writeback_.release_at(cycle + latency - kDispatchDelay - 2, issued);
+}
+
+uint8_t LoadStoreUnit::record_miss(const Pass& pass) {
+  const uint8_t tag = miss_registers_.allocate();
+  if (!head_.leader) head_.leader = tag;
+  MissRegisters::Miss& miss = miss_registers_[tag];
+  miss.issued = pass.head.issued;
+  miss.lanes = pass.lanes;
+  miss.remaining = head_.pending;
+  miss.leader = *head_.leader;
+  miss.next.reset();
+  miss.line = nullptr;
+  for (const unsigned lane : SetBits(pass.lanes)) miss.offsets[lane] = offset(lane);
+  return tag;
+}
+
+MemoryRequest& LoadStoreUnit::send(const Pass& pass, RequestKind kind) {
+  request_.kind = kind;
+  request_.wants_reply = false;
+  request_.sectors = 0;
+  request_.address = pass.line;
+  pass.outputs.request = &request_;
+  return request_;
+}
+
+void LoadStoreUnit::send_read(const Pass& pass, uint8_t tag, bool whole_line) {
+  MemoryRequest& request = send(pass, RequestKind::Read);
+  request.wants_reply = true;
+  request.tag = tag;
+  unsigned sectors = whole_line ? 0xf : 0;
+  for (const unsigned lane : SetBits(pass.lanes)) sectors |= bit(offset(lane) / kSectorBytes);
+  request.sectors = sectors;
+}
+
+// Sends the lanes' data, and drops L1's copy of the line, which would be stale.
+MemoryRequest& LoadStoreUnit::send_data(const Pass& pass, RequestKind kind) {
+  if (CacheTags::Entry* found = l1_tags_.find(pass.line)) found->valid = found->dirty = false;
+  MemoryRequest& request = send(pass, kind);
+  store_lanes(pass.head, pass.lanes, [&](unsigned lane) { return &request.data[offset(lane)]; });
+  const uint64_t element = bit(pass.decoded.bytes) - 1;
+  uint64_t low = 0;
+  uint64_t high = 0;
+  for (const unsigned lane : SetBits(pass.lanes)) {
+    const uint64_t bytes = element << (offset(lane) % 64);
+    low |= offset(lane) < 64 ? bytes : 0;
+    high |= offset(lane) < 64 ? 0 : bytes;
+  }
+  request.byte_mask = {low, high};
+  for (unsigned sector = 0; sector < kLineBytes / kSectorBytes; ++sector) {
+    const auto bytes = static_cast<uint32_t>(request.byte_mask[sector / 2] >> (sector % 2 * 32));
+    request.sectors |= bytes != 0 ? bit(sector) : 0;
+  }
+  return request;
+}
+
+}  // namespace smx::sm

@@ -1,0 +1,96 @@
+// The load/store unit, with shared memory, L1 and the read-only cache.
+//
+// It does one thing a cycle. If a reply has come, it writes that to the registers. Otherwise it
+// makes one pass of the instruction at the head of its queue, serving the lanes that can go
+// together. L1 writes global data through and drops the line, and writes local data back.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <optional>
+
+#include "sc_models/sm/cache_tags.h"
+#include "sc_models/sm/fetch_cache.h"
+#include "sc_models/sm/memory_queue.h"
+#include "sc_models/sm/miss_registers.h"
+
+namespace smx::sm {
+
+class LoadStoreUnit : public sc_module {
+ public:
+  LoadStoreUnit(const sc_module_name& name, const Settings& settings, ConstantCache& constant_cache,
+                Writeback& writeback);
+
+  void reset();
+  void start_grid(const GridStart& start);
+  MemoryQueue& queue() { return memory_queue_; }
+
+  // Serves the miss register that the reply's tag names. If another waits for the same line, the
+  // tag moves on to that one and the result is true: the reply is needed again.
+  bool fill(uint64_t cycle, MemoryReply& reply);
+
+  // Makes a pass, if there is one to make, and reports it in `outputs`. Returns the instruction
+  // that left the queue, or null.
+  const Issued* pass(uint64_t cycle, bool may_send, SmOutputs& outputs);
+
+ private:
+  static constexpr unsigned kArrayBytes = 64 * 1024;
+  static constexpr unsigned kLocks = 1024;
+
+  // One pass of the head instruction.
+  struct Pass {
+    uint64_t cycle;
+    const MemoryInstruction& head;
+    const Decoded& decoded;
+    SmOutputs& outputs;
+    LaneMask lanes = 0;  // Those that it serves.
+    uint64_t line = 0;
+  };
+
+  void start(const MemoryInstruction& head, SmOutputs& outputs);
+  MemoryEvent serve(Pass& pass, bool may_send);
+  MemoryEvent access_shared(Pass& pass);
+  MemoryEvent load_constant(Pass& pass);
+  MemoryEvent load(Pass& pass);
+  MemoryEvent load_cached(Pass& pass, bool read_only);
+  MemoryEvent store(Pass& pass);
+  MemoryEvent atomic(Pass& pass);
+  MemoryEvent fence(Pass& pass);
+  MemoryEvent write_back(Pass& pass, CacheTags::Entry& victim);
+
+  void loaded(const Pass& pass, unsigned latency);
+  void complete(uint64_t cycle, const Issued& issued, unsigned latency);
+  uint8_t record_miss(const Pass& pass);
+  MemoryRequest& send(const Pass& pass, RequestKind kind);
+  void send_read(const Pass& pass, uint8_t tag, bool whole_line);
+  MemoryRequest& send_data(const Pass& pass, RequestKind kind);
+  unsigned offset(unsigned lane) const { return addresses_[lane] % kLineBytes; }
+
+  const unsigned shared_latency_;
+  const unsigned l1_latency_;
+  const unsigned readonly_latency_;
+  const bool l1_global_;
+  ConstantCache& constant_cache_;
+  Writeback& writeback_;
+
+  struct Head {
+    bool started = false;
+    LaneMask pending = 0;
+    std::optional<uint8_t> leader;
+  } head_;
+  GridStart split_;
+  LaneAddresses addresses_{};  // Of the head's lanes: aligned, with the base added.
+  AccessProbe access_;
+  MemoryRequest request_;
+  std::bitset<kLocks> locks_;
+
+  MemoryQueue memory_queue_;
+  MissRegisters miss_registers_;
+  CacheTags l1_tags_;
+  CacheTags readonly_tags_;
+  std::array<uint8_t, kArrayBytes> data_array_{};  // Shared memory below, L1 above.
+  std::array<uint8_t, kArrayBytes> readonly_data_{};
+};
+
+}  // namespace smx::sm

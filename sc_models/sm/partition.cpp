@@ -1,0 +1,324 @@
+#include "sc_models/sm/partition.h"
+
+#include <algorithm>
+
+namespace smx::sm {
+namespace {
+
+constexpr uint32_t port_bit(Port port) { return bit(static_cast<unsigned>(port)); }
+
+}  // namespace
+
+Partition::Partition(const sc_module_name& name, const Settings& settings, unsigned sm,
+                     unsigned index, const Shared& shared)
+    : sc_module(name),
+      sm_(sm),
+      index_(index),
+      schedulers_(settings.schedulers),
+      dual_issue_(settings.dual_issue),
+      shared_alu_(settings.shared_alu),
+      timing_{{{kWarpSize / settings.alu_lanes, settings.alu_latency, WritePort::Alu},
+               {kWarpSize / settings.fp64_lanes, settings.fp64_latency, WritePort::Fp64},
+               {kWarpSize / settings.sfu_lanes, settings.sfu_latency, WritePort::Sfu},
+               {kWarpSize / settings.sfu_lanes, settings.shuffle_latency, WritePort::Shuffle}}},
+      shared_(shared),
+      scheduler_("scheduler", settings.policy),
+      operand_collector_("operand_collector"),
+      instruction_buffer_("instruction_buffer", shared.instruction_cache),
+      scoreboard_("scoreboard"),
+      divergence_("divergence"),
+      register_file_("register_file", settings.registers / kWarpSize / settings.schedulers) {}
+
+void Partition::reset() {
+  state_ = {};
+  warps_ = {};
+  scheduler_.reset();
+  operand_collector_.reset();
+  instruction_buffer_.reset();
+  scoreboard_.reset();
+  divergence_.reset();
+  register_file_.reset();
+}
+
+void Partition::launch(const WarpLaunch& launch) {
+  const unsigned warp = launch.warp / schedulers_;
+  state_.resident |= bit(warp);
+  Warp& context = warps_[warp];
+  context.shared_base = launch.shared_base;
+  context.local_base = launch.local_base;
+  context.constant_base = launch.constant_base;
+  context.block_id = launch.block_id;
+  scheduler_.launch(warp);
+  register_file_.launch(warp, launch);
+  divergence_.launch(warp, launch.lanes);
+  instruction_buffer_.restart(warp, launch.pc);
+  look_at_next(warp);
+}
+
+void Partition::look_at_next(unsigned warp) {
+  const bool fetched = instruction_buffer_.count(warp) != 0;
+  assign_bit(state_.fetched, warp, fetched);
+  if (!fetched) return;
+  const Decoded& next = instruction_buffer_.peek(warp, 0);
+  assign_bit(state_.arithmetic_wait, warp, scoreboard_.waits_for_arithmetic(warp, next));
+  assign_bit(state_.memory_wait, warp, scoreboard_.waits_for_memory(warp, next));
+  state_.wants[static_cast<unsigned>(warps_[warp].port)] &= ~bit(warp);
+  state_.wants[static_cast<unsigned>(next.port)] |= bit(warp);
+  warps_[warp].port = next.port;
+}
+
+void Partition::fetch_and_issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
+  probe.count = 0;
+  probe.fetch = probe.constant = Lookup::None;
+  const WarpMask alive = state_.resident & ~state_.exited & ~state_.stuck;
+  const auto fetching = instruction_buffer_.choose(alive, scheduler_.last());
+  issue(cycle, memory_queue_open, probe);
+  if (!fetching) return;
+  probe.fetch = instruction_buffer_.fetch(*fetching);
+  if (!has_bit(state_.fetched, *fetching)) look_at_next(*fetching);
+}
+
+uint32_t Partition::busy_ports(uint64_t cycle, bool memory_queue_open) const {
+  uint32_t busy = memory_queue_open ? 0 : port_bit(Port::Memory);
+  if (cycle >= state_.all_free_at) return busy;
+  const auto unit_busy = [&](Unit unit) {
+    return cycle < state_.unit_free_at[static_cast<unsigned>(unit)];
+  };
+  if (unit_busy(Unit::Alu)) busy |= port_bit(Port::Alu) | port_bit(Port::Throttled);
+  if (unit_busy(Unit::Fp64)) busy |= port_bit(Port::Fp64);
+  if (unit_busy(Unit::Sfu)) busy |= port_bit(Port::Sfu);
+  if (unit_busy(Unit::Shuffle)) busy |= port_bit(Port::Shuffle);
+  if (cycle < state_.throttle_ends_at) busy |= port_bit(Port::Throttled);
+  return busy;
+}
+
+void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
+  const WarpMask running = state_.resident & ~state_.exited & ~state_.stuck &
+                           ~divergence_.resolving() & ~shared_.barriers.waiting(index_);
+  const WarpMask with_operands = running & state_.fetched & ~state_.constant_parked &
+                                 ~state_.arithmetic_wait & ~state_.memory_wait;
+  WarpMask ready = with_operands;
+  const uint32_t busy = ready != 0 ? busy_ports(cycle, memory_queue_open) : 0;
+  for (const unsigned port : SetBits(busy)) ready &= ~state_.wants[port];
+
+  const bool collecting = operand_collector_.busy(cycle);
+  if (collecting) {
+    probe.stall = Stall::RegisterBank;
+  } else if (ready == 0) {
+    probe.stall = stall_reason(running, with_operands);
+  }
+  if (!shared_.constant_cache.busy()) state_.constant_parked = 0;
+  if (!collecting && ready != 0) issue_from(cycle, scheduler_.pick(ready), busy, probe);
+}
+
+Stall Partition::stall_reason(WarpMask running, WarpMask with_operands) const {
+  if (state_.resident == 0) return Stall::Idle;
+  if (with_operands != 0) {
+    const WarpMask for_memory = state_.wants[static_cast<unsigned>(Port::Memory)];
+    return (with_operands & ~for_memory) != 0 ? Stall::UnitBusy : Stall::MemoryQueue;
+  }
+  const WarpMask waiting = running & state_.fetched;
+  if ((waiting & state_.arithmetic_wait & ~state_.memory_wait) != 0) return Stall::Dependency;
+  if (divergence_.resolving() != 0) return Stall::Branch;
+  if (waiting != running) return Stall::Fetch;
+  if (state_.constant_parked != 0) return Stall::Constant;
+  if (waiting != 0) return Stall::Memory;
+  return state_.resident != state_.exited ? Stall::Barrier : Stall::Drain;
+}
+
+void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe) {
+  const Decoded& first = instruction_buffer_.peek(warp, 0);
+  const Decoded* second = nullptr;
+  Pair pairing = Pair::No;
+  if (dual_issue_ && instruction_buffer_.count(warp) > 1) {
+    const Decoded& next = instruction_buffer_.peek(warp, 1);
+    pairing = pair(first, next, {shared_alu_, index_ % 2, cycle});
+    if (pairing != Pair::No && (busy & port_bit(next.port)) == 0 &&
+        scoreboard_.allows(warp, next)) {
+      second = &next;
+    }
+  }
+
+  const uint64_t* constants = nullptr;
+  const Decoded* reader = first.constant_bytes != 0 ? &first : second;
+  if (reader != nullptr && reader->constant_bytes != 0) {
+    const Instruction& instruction = reader->instruction;
+    constants = shared_.constant_cache.find(warps_[warp].constant_base.at(instruction.bank) +
+                                            (instruction.immediate & ~15));
+    probe.constant = constants != nullptr ? Lookup::Hit : Lookup::Miss;
+    if (constants == nullptr && reader == &first) {
+      state_.constant_parked |= bit(warp);
+      probe.stall = Stall::Constant;
+      return;
+    }
+    if (constants == nullptr) second = nullptr;
+  }
+
+  Issued issued{&first,
+                &register_file_.of(warp),
+                instruction_buffer_.pc(warp),
+                static_cast<uint8_t>(index_),
+                static_cast<uint8_t>(warp),
+                slot_of(warp)};
+  probe.count = second != nullptr ? 2 : 1;
+  probe.warp = issued.slot;
+  probe.pc = issued.pc;
+  probe.words[0] = first.word;
+  probe.lanes[0] =
+      dispatch(cycle, issued, constants, second != nullptr && pairing == Pair::FirstShared);
+  if (second != nullptr) {
+    issued.decoded = second;
+    issued.pc = (issued.pc + 1) & kPcMask;
+    probe.words[1] = second->word;
+    probe.lanes[1] = dispatch(cycle, issued, constants, pairing == Pair::SecondShared);
+  }
+  operand_collector_.collect(cycle, warp, first, second);
+  scheduler_.issued(warp);
+  instruction_buffer_.pop(warp, probe.count);
+  look_at_next(warp);
+}
+
+LaneMask Partition::dispatch(uint64_t cycle, const Issued& issued, const uint64_t* constants,
+                             bool shared_alu) {
+  const Decoded& decoded = *issued.decoded;
+  const LaneMask lanes =
+      divergence_.paths(issued.warp).active() & issued.state->read(decoded.instruction.guard);
+  scoreboard_.reserve(issued.warp, decoded);
+  if (decoded.unit == Unit::Memory) {
+    dispatch_memory(cycle, issued, lanes);
+    return lanes;
+  }
+  const uint64_t value = scalar(cycle, issued, constants);
+  if (decoded.unit == Unit::Control) {
+    dispatch_control(cycle, issued, lanes, static_cast<uint32_t>(value));
+    return lanes;
+  }
+
+  if (lanes != 0) decoded.execute(decoded.instruction, *issued.state, lanes, value);
+  const auto unit = static_cast<unsigned>(decoded.unit);
+  const UnitTiming& timing = timing_[unit];
+  state_.unit_free_at[unit] = cycle + timing.passes;
+  if (decoded.throttle != 0) state_.throttle_ends_at = cycle + decoded.throttle;
+  state_.all_free_at =
+      std::max({state_.all_free_at, cycle + timing.passes, state_.throttle_ends_at});
+  const uint64_t written = cycle + timing.latency - 1;
+  shared_.writeback.release_at(written, issued);
+  shared_.writeback.show_at(written, shared_alu ? WritePort::SharedAlu : timing.write_port, issued,
+                            lanes);
+  return lanes;
+}
+
+uint64_t Partition::scalar(uint64_t cycle, const Issued& issued, const uint64_t* constants) const {
+  const Decoded& decoded = *issued.decoded;
+  const Instruction& instruction = decoded.instruction;
+  if (decoded.constant_bytes != 0) {
+    const uint64_t pair = constants[instruction.immediate / 8 % 2];
+    return decoded.constant_bytes == 8
+               ? pair
+               : static_cast<uint32_t>(pair >> (instruction.immediate % 8 * 8));
+  }
+  if (instruction.opcode == Opcode::S2r) return special_register(cycle, issued);
+  if (instruction.opcode == Opcode::Lepc) return (issued.pc + instruction.immediate) & kPcMask;
+  return decoded.immediate;
+}
+
+uint32_t Partition::special_register(uint64_t cycle, const Issued& issued) const {
+  const auto& block_id = warps_[issued.warp].block_id;
+  switch (static_cast<SpecialRegister>(issued.decoded->instruction.immediate)) {
+    case SpecialRegister::BlockX:
+      return block_id[0];
+    case SpecialRegister::BlockY:
+      return block_id[1];
+    case SpecialRegister::BlockZ:
+      return block_id[2];
+    case SpecialRegister::Warp:
+      return issued.slot;
+    case SpecialRegister::Sm:
+      return sm_;
+    case SpecialRegister::ClockLow:
+      return static_cast<uint32_t>(cycle);
+    case SpecialRegister::ClockHigh:
+      return cycle >> 32;
+    default:
+      return 0;  // The lanes work out their own numbers.
+  }
+}
+
+void Partition::dispatch_memory(uint64_t cycle, const Issued& issued, LaneMask lanes) {
+  const Decoded& decoded = *issued.decoded;
+  Warp& context = warps_[issued.warp];
+  ++context.memory_instructions;
+  MemoryInstruction& entry = shared_.load_store_unit.queue().push();
+  entry.issued = issued;
+  entry.arrives_at = cycle + kDispatchDelay + 1;
+  entry.lanes = lanes;
+  switch (decoded.space) {
+    case Space::Shared:
+      entry.base = context.shared_base;
+      break;
+    case Space::Local:
+      entry.base = context.local_base;
+      break;
+    case Space::Constant:
+      entry.base = context.constant_base.at(decoded.instruction.bank);
+      break;
+    default:
+      entry.base = 0;
+  }
+  if (lanes == 0) return;
+  const auto source = [&](unsigned slot) -> const Lanes& {
+    return register_file_.read(issued.warp, decoded.sources[slot]);
+  };
+  entry.address_low = source(0);
+  if (decoded.space == Space::Global) entry.address_high = source(1);
+  if (decoded.action == Action::Load || decoded.action == Action::LoadLock) return;
+  const unsigned words = (decoded.bytes + 3) / 4 * (decoded.action == Action::CompareSwap ? 2 : 1);
+  for (unsigned i = 0; i < words; ++i) entry.data[i] = source(kSlotsOfC[i]);
+}
+
+void Partition::dispatch_control(uint64_t cycle, const Issued& issued, LaneMask lanes, uint32_t b) {
+  const Instruction& instruction = issued.decoded->instruction;
+  const Lanes& a = register_file_.read(issued.warp, instruction.a);
+  if (instruction.form == Form::Register) {
+    divergence_.issue(cycle, issued.warp, instruction, issued.pc, lanes, a,
+                      register_file_.read(issued.warp, instruction.b));
+    return;
+  }
+  Lanes uniform;
+  uniform.fill(b);
+  divergence_.issue(cycle, issued.warp, instruction, issued.pc, lanes, a, uniform);
+}
+
+bool Partition::resolve_and_retire(uint64_t cycle) {
+  const WarpMask exited = state_.exited;
+  if (const auto* resolution = divergence_.resolve(cycle)) resolve(*resolution);
+  for (const unsigned warp : SetBits(exited)) {
+    if (warps_[warp].memory_instructions != 0 || !scoreboard_.empty(warp)) continue;
+    state_.resident &= ~bit(warp);
+    state_.exited &= ~bit(warp);
+    shared_.barriers.retire(slot_of(warp));
+    return true;
+  }
+  return false;
+}
+
+void Partition::resolve(const Divergence::Resolution& resolution) {
+  const unsigned warp = resolution.warp;
+  const WarpPaths& paths = divergence_.paths(warp);
+  if (paths.live() == 0) {
+    state_.exited |= bit(warp);
+  } else if (paths.active() == 0) {
+    state_.stuck |= bit(warp);
+  } else if (resolution.outcome.pc != instruction_buffer_.pc(warp)) {
+    instruction_buffer_.restart(warp, resolution.outcome.pc);
+    look_at_next(warp);
+  }
+  if (resolution.outcome.arrives) shared_.barriers.arrive(slot_of(warp), paths.arrival());
+}
+
+void Partition::release(const Issued& done) {
+  scoreboard_.release(done.warp, *done.decoded);
+  if (has_bit(state_.arithmetic_wait | state_.memory_wait, done.warp)) look_at_next(done.warp);
+}
+
+}  // namespace smx::sm

@@ -1,0 +1,106 @@
+// A quarter of the SM: one warp scheduler, with its warps, registers and execution units.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sc_models/sm/barriers.h"
+#include "sc_models/sm/divergence.h"
+#include "sc_models/sm/instruction_buffer.h"
+#include "sc_models/sm/load_store_unit.h"
+#include "sc_models/sm/operand_collector.h"
+#include "sc_models/sm/pairing.h"
+#include "sc_models/sm/register_file.h"
+#include "sc_models/sm/scheduler.h"
+#include "sc_models/sm/scoreboard.h"
+#include "sc_models/sm/writeback.h"
+
+namespace smx::sm {
+
+class Partition : public sc_module {
+ public:
+  // The parts of the SM that all partitions use.
+  struct Shared {
+    InstructionCache& instruction_cache;
+    ConstantCache& constant_cache;
+    Barriers& barriers;
+    LoadStoreUnit& load_store_unit;
+    Writeback& writeback;
+  };
+
+  Partition(const sc_module_name& name, const Settings& settings, unsigned sm, unsigned index,
+            const Shared& shared);
+
+  void reset();
+
+  // A cycle, in the order of these calls. Each is made on every partition before the next.
+  void fetch_and_issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe);
+  bool resolve_and_retire(uint64_t cycle);  // True if a warp retired.
+  void memory_instruction_left(unsigned warp) { --warps_[warp].memory_instructions; }
+  void release(const Issued& done);
+  void launch(const WarpLaunch& launch);
+
+ private:
+  struct Warp {
+    Port port = Port::Control;        // Of its next instruction.
+    uint8_t memory_instructions = 0;  // Issued, and not yet through the load/store queue.
+    uint32_t shared_base = 0;
+    uint64_t local_base = 0;
+    std::array<uint64_t, kConstantBanks> constant_base{};
+    std::array<uint32_t, 3> block_id{};
+  };
+
+  struct UnitTiming {
+    unsigned passes;  // Cycles that one warp occupies the unit.
+    unsigned latency;
+    WritePort write_port;
+  };
+
+  void look_at_next(unsigned warp);
+  uint32_t busy_ports(uint64_t cycle, bool memory_queue_open) const;
+  void issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe);
+  void issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe);
+  Stall stall_reason(WarpMask running, WarpMask with_operands) const;
+  LaneMask dispatch(uint64_t cycle, const Issued& issued, const uint64_t* constants,
+                    bool shared_alu);
+  uint64_t scalar(uint64_t cycle, const Issued& issued, const uint64_t* constants) const;
+  uint32_t special_register(uint64_t cycle, const Issued& issued) const;
+  void dispatch_memory(uint64_t cycle, const Issued& issued, LaneMask lanes);
+  void dispatch_control(uint64_t cycle, const Issued& issued, LaneMask lanes, uint32_t b);
+  void resolve(const Divergence::Resolution& resolution);
+  uint8_t slot_of(unsigned warp) const { return warp * schedulers_ + index_; }
+
+  const unsigned sm_;
+  const unsigned index_;
+  const unsigned schedulers_;
+  const bool dual_issue_;
+  const bool shared_alu_;
+  const std::array<UnitTiming, 4> timing_;  // Indexed by Unit.
+  const Shared shared_;
+
+  struct State {
+    WarpMask resident = 0;
+    WarpMask exited = 0;
+    WarpMask stuck = 0;  // Its lanes wait for each other.
+    WarpMask constant_parked = 0;
+    // About each warp's next instruction, kept up to date by look_at_next().
+    WarpMask fetched = 0;
+    WarpMask arithmetic_wait = 0;
+    WarpMask memory_wait = 0;
+    std::array<WarpMask, kPorts> wants{};
+
+    std::array<uint64_t, 4> unit_free_at{};
+    uint64_t throttle_ends_at = 0;
+    uint64_t all_free_at = 0;
+  } state_;
+  std::array<Warp, kMaxSchedulerWarps> warps_{};
+
+  Scheduler scheduler_;
+  OperandCollector operand_collector_;
+  InstructionBuffer instruction_buffer_;
+  Scoreboard scoreboard_;
+  Divergence divergence_;
+  RegisterFile register_file_;
+};
+
+}  // namespace smx::sm

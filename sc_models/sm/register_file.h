@@ -1,0 +1,40 @@
+// One scheduler's registers and predicates. The collector accounts for the banks.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "arch/execute.h"
+#include "sc_models/sm/unit.h"
+#include "sc_models/sm_interface.h"
+
+namespace smx::sm {
+
+class RegisterFile : public sc_module {
+ public:
+  RegisterFile(const sc_module_name& name, unsigned registers)
+      : sc_module(name), registers_(registers) {}
+
+  void reset() { std::fill(registers_.begin(), registers_.end(), Lanes{}); }
+
+  void launch(unsigned warp, const WarpLaunch& launch) {
+    thread_ids_[warp] = launch.thread_ids;
+    warps_[warp] = {.registers = &registers_.at(launch.register_base),
+                    .thread_ids = &thread_ids_[warp]};
+  }
+
+  WarpState& of(unsigned warp) { return warps_[warp]; }
+
+  const Lanes& read(unsigned warp, uint8_t reg) const {
+    static constexpr Lanes kZero{};
+    return reg == kZeroRegister ? kZero : warps_[warp].registers[reg];
+  }
+
+ private:
+  std::vector<Lanes> registers_;
+  std::array<WarpState, kMaxSchedulerWarps> warps_{};
+  std::array<Lanes, kMaxSchedulerWarps> thread_ids_{};
+};
+
+}  // namespace smx::sm

@@ -1,0 +1,45 @@
+// The warp scheduler's policy: which ready warp issues.
+#pragma once
+
+#include <array>
+
+#include "arch/lanes.h"
+#include "arch/settings.h"
+#include "sc_models/sm/unit.h"
+
+namespace smx::sm {
+
+class Scheduler : public sc_module {
+ public:
+  Scheduler(const sc_module_name& name, SchedulerPolicy policy)
+      : sc_module(name), policy_(policy) {}
+
+  void reset() { state_ = {}; }
+  void launch(unsigned warp) { state_.arrival[warp] = state_.arrivals++; }
+  void issued(unsigned warp) { state_.last = warp; }
+  unsigned last() const { return state_.last; }
+
+  // `ready` is not empty.
+  unsigned pick(WarpMask ready) const {
+    if (policy_ == SchedulerPolicy::Lrr) return next_in_circle(ready, state_.last);
+    return has_bit(ready, state_.last) ? state_.last : oldest(ready);
+  }
+
+ private:
+  unsigned oldest(WarpMask warps) const {
+    unsigned best = lowest_bit(warps);
+    for (const unsigned warp : SetBits(warps & (warps - 1))) {
+      best = state_.arrival[warp] < state_.arrival[best] ? warp : best;
+    }
+    return best;
+  }
+
+  SchedulerPolicy policy_;
+  struct State {
+    unsigned last = 0;
+    uint64_t arrivals = 0;
+    std::array<uint64_t, kMaxSchedulerWarps> arrival{};
+  } state_;
+};
+
+}  // namespace smx::sm

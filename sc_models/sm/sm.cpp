@@ -1,0 +1,149 @@
+// Wires the SM's units together, and steps them in an order that lets each see the state of the
+// others as it was at the start of the cycle.
+#include "sc_models/sm/sm.h"
+
+#include <string>
+#include <vector>
+
+#include "sc_models/sm/partition.h"
+
+namespace smx::sm {
+namespace {
+
+class Sm final : public sc_module, public SmModel {
+ public:
+  Sm(const sc_module_name& name, const Settings& settings, unsigned sm)
+      : sc_module(name),
+        instruction_cache_("instruction_cache"),
+        constant_cache_("constant_cache"),
+        barriers_("barriers", settings.schedulers),
+        writeback_("writeback"),
+        load_store_unit_("load_store_unit", settings, constant_cache_, writeback_) {
+    const Partition::Shared shared{instruction_cache_, constant_cache_, barriers_, load_store_unit_,
+                                   writeback_};
+    for (unsigned i = 0; i < settings.schedulers; ++i) {
+      const std::string child = "partition" + std::to_string(i);
+      partitions_.push_back(std::make_unique<Partition>(child.c_str(), settings, sm, i, shared));
+    }
+  }
+
+  [[gnu::flatten]] const SmOutputs& step(const SmInputs& inputs) override {
+    const uint64_t cycle = inputs.cycle;
+    outputs_.request = nullptr;
+    outputs_.access = nullptr;
+    outputs_.memory_event = MemoryEvent::None;
+    outputs_.resident_warps = resident_warps_;
+    outputs_.writes = writeback_.probe(cycle);
+
+    const bool memory_queue_open = load_store_unit_.queue().open();
+    for (unsigned i = 0; i < partitions_.size(); ++i) {
+      partitions_[i]->fetch_and_issue(cycle, memory_queue_open, outputs_.issue[i]);
+    }
+    for (const auto& partition : partitions_) {
+      if (partition->resolve_and_retire(cycle)) --resident_warps_;
+    }
+    outputs_.blocks_done = barriers_.take_blocks_done();
+    step_memory(cycle);
+    writeback_.release(cycle,
+                       [this](const Issued& done) { partitions_[done.scheduler]->release(done); });
+    take(inputs);
+    return outputs_;
+  }
+
+  void reset() override {
+    outputs_ = {};
+    resident_warps_ = 0;
+    credits_ = kRequestCredits;
+    holds_reply_ = false;
+    instruction_cache_.reset();
+    constant_cache_.reset();
+    barriers_.reset();
+    writeback_.reset();
+    load_store_unit_.reset();
+    for (const auto& partition : partitions_) partition->reset();
+  }
+
+  void watch_writes() override { writeback_.watch(); }
+
+ private:
+  // One request leaves a cycle: the instruction cache's, else the constant cache's, else the
+  // load/store unit's.
+  void step_memory(uint64_t cycle) {
+    if (credits_ != 0 && instruction_cache_.wants_to_send()) {
+      instruction_cache_.send(fetch_request_);
+      outputs_.request = &fetch_request_;
+    } else if (credits_ != 0 && constant_cache_.wants_to_send()) {
+      constant_cache_.send(fetch_request_);
+      outputs_.request = &fetch_request_;
+    }
+
+    const bool may_send = credits_ != 0 && outputs_.request == nullptr;
+    if (holds_reply_) {
+      holds_reply_ = use_reply(cycle);
+    } else if (const Issued* left = load_store_unit_.pass(cycle, may_send, outputs_)) {
+      partitions_[left->scheduler]->memory_instruction_left(left->warp);
+    }
+    instruction_cache_.start_miss();
+    constant_cache_.start_miss();
+    if (outputs_.request != nullptr) --credits_;
+  }
+
+  // True if the reply is needed in the next cycle too.
+  bool use_reply(uint64_t cycle) {
+    if (InstructionCache::owns(reply_.tag)) {
+      instruction_cache_.fill(reply_, [this](uint64_t word) { return decoder_.decode(word); });
+      return false;
+    }
+    if (ConstantCache::owns(reply_.tag)) {
+      constant_cache_.fill(reply_, [](uint64_t word) { return word; });
+      return false;
+    }
+    outputs_.memory_event = MemoryEvent::Fill;
+    return load_store_unit_.fill(cycle, reply_);
+  }
+
+  void take(const SmInputs& inputs) {
+    credits_ += inputs.credits;
+    outputs_.reply_taken = inputs.reply != nullptr && !holds_reply_;
+    if (outputs_.reply_taken) {
+      reply_ = *inputs.reply;
+      holds_reply_ = true;
+    }
+    if (inputs.grid_start != nullptr) {
+      load_store_unit_.start_grid(*inputs.grid_start);
+      constant_cache_.invalidate();
+      if (inputs.grid_start->new_code) instruction_cache_.invalidate();
+    }
+    if (inputs.launch != nullptr) {
+      barriers_.launch(*inputs.launch);
+      partitions_[inputs.launch->warp % partitions_.size()]->launch(*inputs.launch);
+      ++resident_warps_;
+    }
+  }
+
+  SmOutputs outputs_;
+  uint8_t resident_warps_ = 0;
+  unsigned credits_ = kRequestCredits;
+  bool holds_reply_ = false;
+  MemoryReply reply_;
+  MemoryRequest fetch_request_;
+  std::vector<std::unique_ptr<Partition>> partitions_;
+
+  Decoder decoder_;
+  InstructionCache instruction_cache_;
+  ConstantCache constant_cache_;
+  Barriers barriers_;
+  Writeback writeback_;
+  LoadStoreUnit load_store_unit_;
+};
+
+}  // namespace
+}  // namespace smx::sm
+
+namespace smx {
+
+std::unique_ptr<SmModel> make_systemc_sm(const Settings& settings, unsigned sm) {
+  return std::make_unique<sm::Sm>(("sm" + std::to_string(sm)).c_str(), settings, sm);
+}
+
+}  // namespace smx
