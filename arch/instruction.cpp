@@ -24,12 +24,6 @@ constexpr Field kPd{12, 3}, kQ{20, 4}, kP{54, 4}, kPx{61, 3}, kScale{50, 5};
 constexpr Field kBRegister{30, 8}, kOffset{30, 16}, kBank{46, 4}, kLong{30, 32};
 constexpr unsigned kFloatShift = 12;
 
-uint16_t modifier_mask(const OpcodeInfo& row) {
-  Modifiers all;
-  for (const Modifier modifier : row.modifiers) all.set(modifier, (1U << info(modifier).bits) - 1);
-  return all.bits();
-}
-
 Predicate to_predicate(uint32_t field) { return {static_cast<uint8_t>(field % 8), field >= 8}; }
 
 uint32_t from_predicate(Predicate predicate) {

@@ -54,6 +54,13 @@ class Modifiers {
   uint16_t bits_ = 0;
 };
 
+// The bits that a row's modifiers take up.
+constexpr uint16_t modifier_mask(const OpcodeInfo& row) {
+  Modifiers all;
+  for (const Modifier modifier : row.modifiers) all.set(modifier, (1U << info(modifier).bits) - 1);
+  return all.bits();
+}
+
 // Fields that the opcode lacks keep their defaults.
 struct Instruction {
   Opcode opcode = Opcode::Nop;

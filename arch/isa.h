@@ -55,6 +55,17 @@ SMX_NAMED_ENUM(Pairing, Free, Alone, Compare, Special, Slow, Near);
 SMX_NAMED_ENUM(Space, None, Global, Shared, Local, Constant);
 SMX_NAMED_ENUM(Action, None, Load, Store, LoadLock, StoreUnlock, Atomic, CompareSwap, Fence);
 
+// The name of a value, from such a list.
+template <typename Enum>
+constexpr std::string_view name_in(std::string_view names, Enum value) {
+  for (unsigned i = 0; i < static_cast<unsigned>(value); ++i) {
+    const size_t comma = names.find(',');
+    if (comma == std::string_view::npos) return "?";
+    names.remove_prefix(comma + 2);
+  }
+  return names.substr(0, names.find(','));
+}
+
 // A digit is the operand's width in registers, which start at a multiple of that width.
 // clang-format off
 enum class Operand : uint8_t {

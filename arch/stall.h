@@ -18,7 +18,7 @@ struct StallInfo {
   std::string_view meaning;
 };
 
-inline constexpr std::array kStalls{
+inline constexpr auto kStalls = std::array{
 #define SMX_STALL(name, key, meaning) StallInfo{#name, key, meaning},
 #include "arch/stalls.def"
 };

@@ -53,7 +53,7 @@ struct GridStart {
   bool new_code = false;    // Also empty the instruction cache.
 };
 
-enum class RequestKind : uint8_t { Read, Write, Atomic, CompareSwap, Fence };
+SMX_NAMED_ENUM(RequestKind, Read, Write, Atomic, CompareSwap, Fence);
 
 // One 128-byte line's worth of traffic. The chip applies an SM's requests in the order sent, and
 // may reply in any order. Instruction and constant reads may run past what was loaded.
@@ -86,7 +86,7 @@ struct SmInputs {
   uint8_t credits = 0;                 // Returned in this cycle.
 };
 
-enum class Lookup : uint8_t { None, Hit, Miss };
+SMX_NAMED_ENUM(Lookup, None, Hit, Miss);
 
 struct IssueProbe {
   uint8_t count = 0;          // Instructions issued: 0, 1 or 2.
@@ -101,7 +101,8 @@ struct IssueProbe {
 };
 
 // What the load/store unit did in a cycle. Each but Fill is one pass of an instruction.
-enum class MemoryEvent : uint8_t {
+// clang-format off
+SMX_NAMED_ENUM(MemoryEvent,
   None,
   Fill,            // A reply was written to registers.
   NoLanes,         // An instruction with no active lane was dropped.
@@ -117,8 +118,9 @@ enum class MemoryEvent : uint8_t {
   LocalStore,  // Kept in L1.
   Atomic,
   Fence,
-  WriteBack,  // A dirty line made room; the pass is tried again.
-};
+  WriteBack   // A dirty line made room; the pass is tried again.
+);
+// clang-format on
 
 // A memory instruction with active lanes, other than a fence. It is shown once, no later than its
 // first pass.

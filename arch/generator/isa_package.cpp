@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "arch/isa.h"
+#include "arch/instruction.h"
 #include "arch/stall.h"
 
 namespace smx {
@@ -61,9 +61,10 @@ std::string accessor(const ModifierInfo& modifier) {
       values, modifier.meaning, type, name, modifier.lowest_bit, modifier.bits);
 }
 
-template <typename Enum>
-std::string_view name_of(Enum value, std::string_view list) {
-  return split(list).at(static_cast<size_t>(value));
+// The modifier bits that an instruction has. ISCADD's scale counts among them.
+unsigned modifier_bits(const OpcodeInfo& row) {
+  constexpr unsigned kScaleBits = 0x1f << 6;
+  return modifier_mask(row) | (row.has(Operand::Scale) ? kScaleBits : 0);
 }
 
 std::string table_row(const OpcodeInfo& row) {
@@ -73,13 +74,13 @@ std::string table_row(const OpcodeInfo& row) {
       "    '{{opcode: Op{}, unit: Unit{}, throttle: {}, shared_period: {}, pairing: Pairing{}, "
       "space: Space{}, action: Action{}, d_width: {}, a_width: {}, b_width: {}, c_width: {}, "
       "has_pd: {:d}, has_px: {:d}, has_p: {:d}, has_q: {:d}, has_carry_in: {:d}, "
-      "has_carry_out: {:d}, has_subword: {:d}, has_long: {:d}, float_b: {:d}}}",
-      row.name, name_of(kind.unit, kUnitNames), kind.throttle, kind.shared_period,
-      name_of(kind.pairing, kPairingNames), name_of(row.space, kSpaceNames),
-      name_of(row.action, kActionNames), row.d_width(), row.a_width(), row.b_width(), row.c_width(),
+      "has_carry_out: {:d}, has_subword: {:d}, has_long: {:d}, float_b: {:d}, mod_mask: {}}}",
+      row.name, name_in(kUnitNames, kind.unit), kind.throttle, kind.shared_period,
+      name_in(kPairingNames, kind.pairing), name_in(kSpaceNames, row.space),
+      name_in(kActionNames, row.action), row.d_width(), row.a_width(), row.b_width(), row.c_width(),
       row.has(Pd), row.has(Px), row.has(P), row.has(Q), row.has(Modifier::CarryIn),
       row.has(Modifier::CarryOut), row.has(Modifier::Subword), row.has(Long),
-      row.has(B1Float) || row.has(B2Float));
+      row.has(B1Float) || row.has(B2Float), modifier_bits(row));
 }
 
 constexpr std::string_view kRowType = R"(  typedef struct packed {
@@ -93,6 +94,7 @@ constexpr std::string_view kRowType = R"(  typedef struct packed {
     logic [2:0] d_width, a_width, b_width, c_width;
     logic       has_pd, has_px, has_p, has_q, has_carry_in, has_carry_out;
     logic       has_subword, has_long, float_b;
+    mods_t      mod_mask;
   } opcode_info_t;
 
 )";

@@ -1,0 +1,32 @@
+// Builds the GPU that a user asked for: the functional model, or the chip with its choice of SMs.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cpp_tb/lock_step.h"
+#include "sc_models/device.h"
+
+namespace smx {
+
+enum class Model : uint8_t { Functional, SystemC, Rtl, Cosim };
+
+struct ModelOptions {
+  Model model = Model::SystemC;
+  // The SMs that are RTL, or in lock-step; the rest are SystemC. By default all are.
+  std::optional<std::vector<unsigned>> rtl_sms{};
+  // The first RTL SM's waveform goes here. On the SystemC model, SM 0 is RTL for this purpose.
+  std::string wave_file{};
+  std::filesystem::path library_folder{};  // Holds the RTL plug-in of the default size.
+  RunOptions run{};
+  DescribeInstruction describe{};
+};
+
+// A process can make one chip. Destroying the device closes its waveform.
+std::unique_ptr<Device> make_device(const Settings& settings, const ModelOptions& options);
+
+}  // namespace smx

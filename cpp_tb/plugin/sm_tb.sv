@@ -1,0 +1,219 @@
+// The SM with its structs taken apart into plain ports, which C++ can name without knowing any
+// layout. verilated_sm.cpp drives it. It holds no logic of the SM's.
+module sm_tb
+  import isa_pkg::*;
+  import sm_pkg::*;
+#(
+    parameter int Schedulers = 4,
+    parameter int Warps      = 64,
+    parameter int Registers  = 65536,
+    parameter int AluLanes   = 32,
+    parameter bit SharedAlu  = 1'b1,
+    parameter int Fp64Lanes  = 16,
+    parameter int SfuLanes   = 8
+) (
+    input logic        clk,
+    input logic        rst_n,
+    input logic [63:0] cycle,
+
+    input logic [5:0] sm_number,
+    input policy_e    policy,
+    input logic       dual_issue, l1_global,
+    input logic [7:0] alu_latency, fp64_latency, sfu_latency, shuffle_latency,
+    input logic [7:0] shared_latency, l1_latency, readonly_latency,
+
+    input logic       grid_start, grid_wide_banks, grid_new_code,
+    input logic [5:0] grid_shared_kb,
+
+    input  logic           launch,
+    input  slot_t          launch_slot,
+    input  logic [3:0]     launch_block,
+    input  logic [5:0]     launch_block_warps,
+    input  pc_t            launch_pc,
+    input  mask_t          launch_lanes,
+    input  register_base_t launch_register_base,
+    input  logic [15:0]    launch_shared_base,
+    input  logic [63:0]    launch_local_base,
+    input  logic [63:0]    launch_constant_base[ConstantBanks],
+    input  logic [31:0]    launch_block_id     [3],
+    input  lanes_t         launch_thread_ids,
+    output logic [15:0]    blocks_done,
+
+    output logic         request_valid, request_wants_reply,
+    output request_e     request_kind,
+    output logic [7:0]   request_tag,
+    output logic [3:0]   request_sectors,
+    output atomic_e      request_atomic,
+    output logic [4:0]   request_element_bytes,
+    output logic [63:0]  request_address, request_compare,
+    output logic [127:0] request_byte_mask,
+    output line_t        request_data,
+    input  logic [7:0]   credits,
+
+    output logic       reply_ready,
+    input  logic       reply_valid,
+    input  logic [7:0] reply_tag,
+    input  line_t      reply_data,
+
+    output logic [7:0]  resident_warps,
+    output lookup_e     issue_fetch   [Schedulers],
+    output lookup_e     issue_constant[Schedulers],
+    output logic [1:0]  issue_count   [Schedulers],
+    output stall_e      issue_stall   [Schedulers],
+    output slot_t       issue_slot    [Schedulers],
+    output pc_t         issue_pc      [Schedulers],
+    output logic [63:0] issue_words   [Schedulers][2],
+    output mask_t       issue_lanes   [Schedulers][2],
+
+    // The rest of a port's signals hold only while its bit of write_valid is set.
+    output logic [WritePorts-1:0] write_valid          [Schedulers],
+    output slot_t                 write_slot           [Schedulers][WritePorts],
+    output pc_t                   write_pc             [Schedulers][WritePorts],
+    output mask_t                 write_lanes          [Schedulers][WritePorts],
+    output register_t             write_register       [Schedulers][WritePorts],
+    output logic [2:0]            write_width          [Schedulers][WritePorts],
+    output logic [3:0]            write_predicate      [Schedulers][WritePorts],
+    output mask_t                 write_predicate_value[Schedulers][WritePorts],
+    output pair_t                 write_values         [Schedulers][WritePorts],
+
+    output memory_event_e memory_event,
+    output logic          access,
+    output slot_t         access_slot,
+    output pc_t           access_pc,
+    output space_e        access_space,
+    output action_e       access_action,
+    output logic [4:0]    access_bytes,
+    output logic [1:0]    access_bank,
+    output mask_t         access_lanes,
+    output pair_t         access_addresses
+);
+  config_t settings;
+  launch_t warp_launch;
+  request_t request;
+  logic [Warps-1:0] resident;
+  issue_probe_t issue[Schedulers];
+  result_t results[Schedulers][WritePorts];
+  pair_t [WritePorts-1:0] values[Schedulers];
+  operation_t head;
+
+  assign settings = '{
+          sm_number, policy, dual_issue, l1_global, alu_latency, fp64_latency, sfu_latency,
+          shuffle_latency, shared_latency, l1_latency, readonly_latency
+      };
+
+  always_comb begin
+    warp_launch = '0;
+    if (launch) begin
+      warp_launch = '{1'b1, launch_slot, launch_block, launch_block_warps, launch_pc, launch_lanes, '0};
+      warp_launch.warp_context.register_base = launch_register_base;
+      warp_launch.warp_context.shared_base = launch_shared_base;
+      warp_launch.warp_context.local_base = launch_local_base;
+      for (int i = 0; i < ConstantBanks; i++) warp_launch.warp_context.constant_base[i] = launch_constant_base[i];
+      for (int i = 0; i < 3; i++) warp_launch.warp_context.block_id[i] = launch_block_id[i];
+    end
+  end
+
+  sm #(
+      .Schedulers(Schedulers),
+      .Warps     (Warps),
+      .Registers (Registers),
+      .AluLanes  (AluLanes),
+      .SharedAlu (SharedAlu),
+      .Fp64Lanes (Fp64Lanes),
+      .SfuLanes  (SfuLanes)
+  ) u_sm (
+      .clk_i              (clk),
+      .rst_ni             (rst_n),
+      .config_i           (settings),
+      .cycle_i            (cycle),
+      .grid_start_i       ('{grid_start, grid_shared_kb, grid_wide_banks, grid_new_code}),
+      .launch_i           (warp_launch),
+      .launch_thread_ids_i(launch_thread_ids),
+      .blocks_done_o      (blocks_done),
+      .request_o          (request),
+      .request_data_o     (request_data),
+      .credits_i          (credits),
+      .reply_ready_o      (reply_ready),
+      .reply_valid_i      (reply_valid),
+      .reply_tag_i        (reply_tag),
+      .reply_data_i       (reply_data),
+      .resident_o         (resident),
+      .fetch_o            (issue_fetch),
+      .issue_o            (issue),
+      .results_o          (results),
+      .values_o           (values),
+      .memory_event_o     (memory_event),
+      .access_o           (access),
+      .access_operation_o (head),
+      .access_addresses_o (access_addresses)
+  );
+
+  function automatic slot_t slot_of(int scheduler, warp_t warp);
+    return slot_t'(int'(warp) * Schedulers + scheduler);
+  endfunction
+
+  assign resident_warps = 8'($countones(resident));
+
+  assign request_valid = request.valid;
+  assign request_wants_reply = request.wants_reply;
+  assign request_kind = request.kind;
+  assign request_tag = request.tag;
+  assign request_sectors = request.sectors;
+  assign request_atomic = request.atomic;
+  assign request_element_bytes = request.element_bytes;
+  assign request_address = request.address;
+  assign request_compare = request.compare;
+  assign request_byte_mask = request.byte_mask;
+
+  assign access_slot = slot_of(int'(head.tag.scheduler), head.tag.warp);
+  assign access_pc = head.tag.pc;
+  assign access_space = head.space;
+  assign access_action = head.action;
+  assign access_bytes = head.bytes;
+  assign access_bank = head.bank;
+  assign access_lanes = head.lanes;
+
+  for (genvar i = 0; i < Schedulers; i++) begin : g_scheduler
+    assign issue_constant[i] = issue[i].constant;
+    assign issue_count[i] = issue[i].count;
+    assign issue_stall[i] = issue[i].stall;
+    assign issue_slot[i] = slot_of(i, issue[i].warp);
+    assign issue_pc[i] = issue[i].pc;
+    for (genvar port = 0; port < 2; port++) begin : g_port
+      assign issue_words[i][port] = issue[i].words[port];
+      assign issue_lanes[i][port] = issue[i].lanes[port];
+    end
+
+    for (genvar port = 0; port < WritePorts; port++) begin : g_write
+      result_t result;
+      assign result = results[i][port];
+      assign write_valid[i][port] = result.valid;
+      always_latch begin
+        if (result.valid) begin
+          write_slot[i][port] = slot_of(i, result.tag.warp);
+          write_pc[i][port] = result.tag.pc;
+          write_lanes[i][port] = result.lanes;
+          write_register[i][port] = result.tag.destination.register;
+          write_width[i][port] = result.tag.destination.width;
+          write_predicate[i][port] = result.tag.destination.predicate;
+          write_predicate_value[i][port] = result.predicate;
+          write_values[i][port] = values[i][port];
+        end
+      end
+    end
+
+    // For the waveform: what the scheduler issues, or else why it does not. A value that is not
+    // meant is all ones, which has no name.
+    logic [1:0] issued;
+    slot_t warp;
+    pc_t pc;
+    opcode_e first, second;
+    stall_e stall;
+    assign issued = issue_count[i];
+    assign warp = issued != 0 ? issue_slot[i] : '1;
+    assign pc = issued != 0 ? issue_pc[i] : '1;
+    assign first = opcode_e'(issued != 0 ? issue_words[i][0][7:0] : '1);
+    assign second = opcode_e'(issued == 2 ? issue_words[i][1][7:0] : '1);
+    assign stall = stall_e'(issued == 0 ? issue_stall[i] : '1);
+  end
+endmodule

@@ -1,0 +1,214 @@
+// The Verilated RTL behind the chip's seam. It copies signals, and decides nothing.
+#include <verilated.h>
+
+#include <cstring>
+#include <memory>
+#include <type_traits>
+
+#include "Vsm_tb.h"
+#include "arch/error.h"
+#include "cpp_tb/plugin/entry.h"
+#include "cpp_tb/plugin/waveform.h"
+
+namespace smx {
+namespace {
+
+template <typename To, typename From>
+void copy_bits(To& to, const From& from) {
+  static_assert(sizeof to == sizeof from);
+  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
+}
+
+class VerilatedSm final : public SmModel {
+ public:
+  VerilatedSm(const Settings& settings, unsigned sm, const char* wave_file)
+      : settings_(settings), sm_(sm) {
+    context_.threads(1);
+    context_.fatalOnError(false);
+    context_.traceEverOn(*wave_file != '\0');
+    power_up();
+    if (*wave_file != '\0') waveform_ = std::make_unique<Waveform>(*rtl_, wave_file);
+  }
+
+  // A cycle's outputs depend only on the SM's state, so they are read before the clock's edge.
+  const SmOutputs& step(const SmInputs& inputs) override {
+    Verilated::threadContextp(&context_);
+    drive(inputs);
+    if (waveform_) {
+      rtl_->eval();
+      waveform_->dump_first_half(inputs.cycle);
+    }
+    set_clock(false);
+    if (waveform_) waveform_->dump_second_half(inputs.cycle);
+    sample(inputs);
+    set_clock(true);
+    if (context_.gotError()) {
+      throw Error("an assertion in the RTL failed in cycle {} on SM {}", inputs.cycle, sm_);
+    }
+    return outputs_;
+  }
+
+  // The waveform ends with the fault that led to this.
+  void reset() override {
+    waveform_.reset();
+    context_.gotError(false);
+    context_.gotFinish(false);
+    power_up();
+  }
+
+  void watch_writes() override { outputs_.writes = &writes_; }
+
+ private:
+  static constexpr unsigned kSchedulers =
+      std::extent_v<std::remove_reference_t<decltype(Vsm_tb::issue_count)>>;
+
+  void set_clock(bool level) {
+    rtl_->clk = level;
+    rtl_->eval();
+  }
+
+  void power_up() {
+    Verilated::threadContextp(&context_);
+    rtl_.reset();
+    rtl_ = std::make_unique<Vsm_tb>(&context_);
+    rtl_->sm_number = sm_;
+    rtl_->policy = static_cast<uint8_t>(settings_.policy);
+    rtl_->dual_issue = settings_.dual_issue;
+    rtl_->l1_global = settings_.l1_global;
+    rtl_->alu_latency = settings_.alu_latency;
+    rtl_->fp64_latency = settings_.fp64_latency;
+    rtl_->sfu_latency = settings_.sfu_latency;
+    rtl_->shuffle_latency = settings_.shuffle_latency;
+    rtl_->shared_latency = settings_.shared_latency;
+    rtl_->l1_latency = settings_.l1_latency;
+    rtl_->readonly_latency = settings_.readonly_latency;
+    rtl_->rst_n = 0;
+    set_clock(false);
+    set_clock(true);
+    rtl_->rst_n = 1;
+  }
+
+  void drive(const SmInputs& inputs) {
+    Vsm_tb& rtl = *rtl_;
+    rtl.cycle = inputs.cycle;
+    rtl.credits = inputs.credits;
+    rtl.grid_start = inputs.grid_start != nullptr;
+    if (const GridStart* start = inputs.grid_start) {
+      rtl.grid_shared_kb = start->shared_kb;
+      rtl.grid_wide_banks = start->wide_banks;
+      rtl.grid_new_code = start->new_code;
+    }
+    rtl.reply_valid = inputs.reply != nullptr;
+    if (const MemoryReply* reply = inputs.reply) {
+      rtl.reply_tag = reply->tag;
+      copy_bits(rtl.reply_data, reply->data);
+    }
+    rtl.launch = inputs.launch != nullptr;
+    if (const WarpLaunch* launch = inputs.launch) {
+      rtl.launch_slot = launch->warp;
+      rtl.launch_block = launch->block;
+      rtl.launch_block_warps = launch->block_warps;
+      rtl.launch_pc = launch->pc;
+      rtl.launch_lanes = launch->lanes;
+      rtl.launch_register_base = launch->register_base;
+      rtl.launch_shared_base = launch->shared_base;
+      rtl.launch_local_base = launch->local_base;
+      copy_bits(rtl.launch_constant_base, launch->constant_base);
+      copy_bits(rtl.launch_block_id, launch->block_id);
+      copy_bits(rtl.launch_thread_ids, launch->thread_ids);
+    }
+  }
+
+  void sample(const SmInputs& inputs) {
+    outputs_.reply_taken = inputs.reply != nullptr && rtl_->reply_ready != 0;
+    outputs_.blocks_done = rtl_->blocks_done;
+    outputs_.resident_warps = rtl_->resident_warps;
+    outputs_.memory_event = static_cast<MemoryEvent>(rtl_->memory_event);
+    outputs_.request = rtl_->request_valid != 0 ? sample_request() : nullptr;
+    outputs_.access = rtl_->access != 0 ? sample_access() : nullptr;
+    for (unsigned i = 0; i < kSchedulers; ++i) {
+      sample_issue(i);
+      if (outputs_.writes != nullptr) sample_writes(i);
+    }
+  }
+
+  void sample_issue(unsigned i) {
+    IssueProbe& issue = outputs_.issue[i];
+    issue.count = rtl_->issue_count[i];
+    issue.stall = static_cast<Stall>(rtl_->issue_stall[i]);
+    issue.fetch = static_cast<Lookup>(rtl_->issue_fetch[i]);
+    issue.constant = static_cast<Lookup>(rtl_->issue_constant[i]);
+    issue.warp = rtl_->issue_slot[i];
+    issue.pc = rtl_->issue_pc[i];
+    copy_bits(issue.words, rtl_->issue_words[i]);
+    copy_bits(issue.lanes, rtl_->issue_lanes[i]);
+  }
+
+  void sample_writes(unsigned i) {
+    for (unsigned port = 0; port < kWritePorts; ++port) {
+      WriteProbe& write = writes_[i][port];
+      write.valid = has_bit(rtl_->write_valid[i], port);
+      if (!write.valid) continue;
+      write.warp = rtl_->write_slot[i][port];
+      write.pc = rtl_->write_pc[i][port];
+      write.lanes = rtl_->write_lanes[i][port];
+      write.reg = rtl_->write_register[i][port];
+      write.width = rtl_->write_width[i][port];
+      write.predicate = rtl_->write_predicate[i][port];
+      write.predicate_value = rtl_->write_predicate_value[i][port];
+      write.valid = write.width != 0 || write.predicate != kTruePredicate;
+      // A port carries two registers, so a load of four goes on into the RTL's next.
+      for (unsigned word = 0; word < write.width; ++word) {
+        std::memcpy(write.values[word].data(),
+                    &rtl_->write_values[i][port + word / 2][word % 2 * kWarpSize], sizeof(Lanes));
+      }
+    }
+  }
+
+  const MemoryRequest* sample_request() {
+    request_.kind = static_cast<RequestKind>(rtl_->request_kind);
+    request_.wants_reply = rtl_->request_wants_reply != 0;
+    request_.tag = rtl_->request_tag;
+    request_.sectors = rtl_->request_sectors;
+    request_.address = rtl_->request_address;
+    request_.atomic = static_cast<Atomic>(rtl_->request_atomic);
+    request_.element_bytes = rtl_->request_element_bytes;
+    request_.compare = rtl_->request_compare;
+    copy_bits(request_.byte_mask, rtl_->request_byte_mask);
+    copy_bits(request_.data, rtl_->request_data);
+    return &request_;
+  }
+
+  const AccessProbe* sample_access() {
+    const auto action = static_cast<Action>(rtl_->access_action);
+    access_.warp = rtl_->access_slot;
+    access_.pc = rtl_->access_pc;
+    access_.space = static_cast<Space>(rtl_->access_space);
+    access_.writes = action != Action::Load && action != Action::LoadLock;
+    access_.bytes = rtl_->access_bytes;
+    access_.bank = rtl_->access_bank;
+    access_.lanes = rtl_->access_lanes;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      access_.addresses[lane] =
+          uint64_t{rtl_->access_addresses[kWarpSize + lane]} << 32 | rtl_->access_addresses[lane];
+    }
+    return &access_;
+  }
+
+  const Settings settings_;
+  const unsigned sm_;
+  VerilatedContext context_;
+  std::unique_ptr<Vsm_tb> rtl_;
+  std::unique_ptr<Waveform> waveform_;
+  SmOutputs outputs_;
+  MemoryRequest request_;
+  AccessProbe access_;
+  WriteProbes writes_{};
+};
+
+}  // namespace
+}  // namespace smx
+
+smx::SmModel* smx_make_rtl_sm(const smx::Settings& settings, unsigned sm, const char* wave_file) {
+  return new smx::VerilatedSm(settings, sm, wave_file);
+}

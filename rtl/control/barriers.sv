@@ -1,0 +1,88 @@
+// Each block's barriers and count of live warps. A barrier opens when the warps that it expects
+// have arrived, and a warp that has retired is no longer waited for.
+module barriers
+  import sm_pkg::*;
+#(
+    parameter int Schedulers = 4,
+    parameter int Warps      = 16  // Of each scheduler.
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    input launch_t      launch_i,
+    input warp_events_t events_i[Schedulers],
+
+    output logic [Schedulers-1:0][Warps-1:0] waiting_o,
+    output logic [Blocks-1:0]                blocks_done_o
+);
+  typedef logic [$clog2(Warps)-1:0] index_t;
+
+  typedef struct packed {
+    logic       whole_block;
+    logic [6:0] arrived;
+  } barrier_t;
+
+  logic [3:0] block_of_q[Schedulers][Warps];
+  logic [Blocks-1:0][7:0] live_q, live_d;
+  barrier_t [Blocks-1:0][BarriersPerBlock-1:0] barriers_q, barriers_d;
+  logic [Schedulers-1:0][Warps-1:0][3:0] waits_at_q, waits_at_d;
+  logic [Schedulers-1:0][Warps-1:0] waiting_d;
+
+  // The events of a cycle take effect one after another: each scheduler's arrival, then its retiral.
+  always_comb begin
+    live_d = live_q;
+    barriers_d = barriers_q;
+    waits_at_d = waits_at_q;
+    waiting_d = waiting_o;
+    blocks_done_o = '0;
+    for (int step = 0; step < 2 * Schedulers; step++) begin
+      automatic warp_events_t events = events_i[step/2];
+      automatic logic retiral = step % 2 == 1;
+      if (retiral ? events.retires : events.arrives) begin
+        automatic index_t warp = index_t'(retiral ? events.retiring : events.arriving);
+        automatic logic [3:0] block = block_of_q[step/2][warp];
+        automatic logic [BarriersPerBlock-1:0] opens = '0;
+
+        if (retiral) begin
+          live_d[block]--;
+          if (live_d[block] == 0) blocks_done_o[block] = 1'b1;
+          for (int id = 0; id < BarriersPerBlock; id++) begin
+            opens[id] = barriers_d[block][id].whole_block && 8'(barriers_d[block][id].arrived) >= live_d[block];
+          end
+        end else begin
+          automatic arrival_t arrival = events.arrival;
+          automatic logic [6:0] arrived = barriers_d[block][arrival.barrier].arrived + 1'b1;
+          barriers_d[block][arrival.barrier] = '{arrival.warps == 0, arrived};
+          opens[arrival.barrier] = 8'(arrived) >= (arrival.warps == 0 ? live_d[block] : 8'(arrival.warps));
+          waiting_d[step/2][warp] = arrival.waits;
+          waits_at_d[step/2][warp] = arrival.barrier;
+        end
+
+        if (opens != '0) begin
+          for (int id = 0; id < BarriersPerBlock; id++) begin
+            if (opens[id]) barriers_d[block][id] = '0;
+          end
+          for (int slot = 0; slot < Schedulers * Warps; slot++) begin
+            if (block_of_q[slot/Warps][slot%Warps] == block && opens[waits_at_d[slot/Warps][slot%Warps]]) begin
+              waiting_d[slot/Warps][slot%Warps] = 1'b0;
+            end
+          end
+        end
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    live_q <= live_d;
+    barriers_q <= barriers_d;
+    waits_at_q <= waits_at_d;
+    waiting_o <= rst_ni ? waiting_d : '0;
+    if (launch_i.valid) begin
+      block_of_q[int'(launch_i.slot)%Schedulers][int'(launch_i.slot)/Schedulers] <= launch_i.block;
+      if (launch_i.block_warps != 0) begin
+        live_q[launch_i.block] <= 8'(launch_i.block_warps);
+        barriers_q[launch_i.block] <= '0;
+      end
+    end
+  end
+endmodule

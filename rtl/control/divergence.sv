@@ -1,0 +1,151 @@
+// Divergence: which of a warp's lanes run next.
+//
+// Every lane has its own PC. A path is the lanes that share one, and one path runs at a time. After
+// each control instruction the runnable lanes with the lowest PC run; arch/warp_paths.h says why
+// that brings paths together again. A warp issues nothing while a control instruction is on its way
+// here.
+module divergence
+  import isa_pkg::*;
+  import sm_pkg::*;
+#(
+    parameter int Warps = 16
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    input logic  launch_i,
+    input warp_t launch_warp_i,
+    input mask_t launch_lanes_i,
+
+    input  warp_t            picked_i,
+    output mask_t            active_o,
+    input  logic             control_issued_i,
+    output logic [Warps-1:0] resolving_o,
+
+    input logic [1:0] dispatch_i,
+    input operation_t operation_i      [2],
+    input operands_t  first_operands_i,
+    input operands_t  second_operands_i,
+
+    // What becomes of the warp whose control instruction is dispatched.
+    output warp_t    warp_o,
+    output logic     exits_o,
+    output logic     sticks_o,   // Its lanes wait for each other for ever.
+    output logic     jumps_o,
+    output pc_t      pc_o,
+    output logic     arrives_o,  // All of its live lanes are at a BAR.
+    output arrival_t arrival_o
+);
+  typedef logic [$clog2(Warps)-1:0] index_t;
+
+  typedef struct packed {
+    // A path gives way at its 32nd YIELD while diverged, so short retry loops still reconverge.
+    logic [4:0] yields;
+    arrival_t   arrival;
+    mask_t      live, active, at_barrier, at_warp_sync, yielded;
+  } paths_t;
+
+  paths_t paths_q[Warps], paths;
+  lanes_t lane_pcs_q[Warps], lane_pcs;  // Of lanes that are not running.
+  lanes_t sync_masks_q[Warps], sync_masks;  // Of lanes at a WARPSYNC.
+  operation_t operation;
+  logic valid;
+
+  // A control instruction is always the last of its issue.
+  assign operation = operation_i[dispatch_i[1]];
+  assign valid = dispatch_i[0] && operation.unit == UnitControl;
+  assign warp_o = operation.tag.warp;
+  assign active_o = paths_q[index_t'(picked_i)].active;
+
+  function automatic logic [31:0] operand(int slot, logic [4:0] lane);
+    return dispatch_i[1] ? second_operands_i[slot][lane] : first_operands_i[slot][lane];
+  endfunction
+
+  always_comb begin
+    paths = '0;
+    lane_pcs = '0;
+    sync_masks = '0;
+    pc_o = '1;
+    arrives_o = 1'b0;
+    if (valid) begin
+      automatic mask_t guarded = operation.lanes;
+      automatic opcode_e opcode = operation.opcode;
+      automatic pc_t next = operation.tag.pc + 1'b1;
+      automatic pc_t target = operation.tag.pc + pc_t'(operation.immediate);
+      automatic mask_t missing, runnable;
+      paths = paths_q[index_t'(warp_o)];
+      lane_pcs = lane_pcs_q[index_t'(warp_o)];
+      sync_masks = sync_masks_q[index_t'(warp_o)];
+
+      // The running lanes stop where the instruction sends them.
+      for (int lane = 0; lane < WarpSize; lane++) begin
+        if (guarded[lane] && opcode == OpBra) lane_pcs[lane] = 32'(target);
+        else if (guarded[lane] && opcode == OpBrx) lane_pcs[lane] = 32'(pc_t'(operand(SlotA, 5'(lane))));
+        else if (paths.active[lane]) lane_pcs[lane] = 32'(next);
+        if (guarded[lane] && opcode == OpWarpSync) sync_masks[lane] = operand(SlotB, 5'(lane));
+      end
+
+      if (paths.active == paths.live) paths.yields = '0;
+      if (guarded != '0) begin
+        unique case (opcode)
+          OpExit, OpTrap: paths.live &= ~guarded;
+          OpWarpSync: paths.at_warp_sync |= guarded;
+          OpBar: begin
+            paths.at_barrier |= guarded;
+            paths.arrival.barrier = 4'(operand(SlotB, lowest_bit(guarded)));
+            paths.arrival.warps = 6'(operand(SlotA, lowest_bit(guarded)) / WarpSize);
+            paths.arrival.waits = !mod_arrive(operation.mods);
+          end
+          OpYield:
+          if (guarded != paths.live) begin
+            paths.yields++;
+            if (paths.yields == '0) paths.yielded |= guarded;
+          end
+          default: ;
+        endcase
+      end
+
+      // Lanes that no longer wait for others go on.
+      missing = paths.live & ~paths.at_warp_sync;
+      if (paths.at_warp_sync != '0) begin
+        for (int lane = 0; lane < WarpSize; lane++) begin
+          if ((sync_masks[lane] & missing) == '0) paths.at_warp_sync[lane] = 1'b0;
+        end
+      end
+      arrives_o = paths.live != '0 && paths.at_barrier == paths.live;
+      if (arrives_o) paths.at_barrier = '0;
+
+      // The lowest PC runs.
+      runnable = paths.live & ~paths.at_barrier & ~paths.at_warp_sync;
+      if ((runnable & ~paths.yielded) == '0) paths.yielded = '0;
+      for (int lane = 0; lane < WarpSize; lane++) begin
+        if (runnable[lane] && !paths.yielded[lane] && pc_t'(lane_pcs[lane]) < pc_o) begin
+          pc_o = pc_t'(lane_pcs[lane]);
+        end
+      end
+      for (int lane = 0; lane < WarpSize; lane++) begin
+        paths.active[lane] = runnable[lane] && pc_t'(lane_pcs[lane]) == pc_o;
+      end
+      paths.yielded &= ~paths.active;
+    end
+  end
+
+  assign exits_o = valid && paths.live == '0;
+  assign sticks_o = valid && paths.live != '0 && paths.active == '0;
+  assign jumps_o = valid && paths.active != '0;
+  assign arrival_o = paths.arrival;
+
+  always_ff @(posedge clk_i) begin
+    if (control_issued_i) resolving_o[index_t'(picked_i)] <= 1'b1;
+    if (valid) begin
+      resolving_o[index_t'(warp_o)] <= 1'b0;
+      paths_q[index_t'(warp_o)] <= paths;
+      lane_pcs_q[index_t'(warp_o)] <= lane_pcs;
+      sync_masks_q[index_t'(warp_o)] <= sync_masks;
+    end
+    if (launch_i) begin
+      paths_q[index_t'(launch_warp_i)] <= '{live: launch_lanes_i, active: launch_lanes_i, default: '0};
+    end
+    if (!rst_ni) resolving_o <= '0;
+  end
+endmodule

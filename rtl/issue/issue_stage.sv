@@ -1,0 +1,130 @@
+// The issue stage: which warps are ready, how many instructions of the picked one issue, and if
+// none does, why. The policy is in scheduler.sv and the dual-dispatch rules are in pairing.sv.
+module issue_stage
+  import isa_pkg::*;
+  import sm_pkg::*;
+#(
+    parameter int Warps     = 16,
+    parameter int AluLanes  = 32,
+    parameter int Fp64Lanes = 16,
+    parameter int SfuLanes  = 8
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    // The state of each warp.
+    input logic [Warps-1:0] resident_i,
+    input logic [Warps-1:0] exited_i,
+    input logic [Warps-1:0] resolving_i,
+    input logic [Warps-1:0] running_i,
+    input logic [Warps-1:0] fetched_i,
+    input usage_t           next_i       [Warps],
+    input logic [Warps-1:0] blocked_i,
+    input logic [Warps-1:0] memory_wait_i,
+
+    input  logic             collector_busy_i,
+    input  logic             memory_queue_open_i,
+    output logic [Warps-1:0] ready_o,
+
+    // The picked warp.
+    input warp_t    picked_i,
+    input decoded_t first_i,
+    input decoded_t second_i,
+    input logic     may_pair_i,  // The pairing rules and the scoreboard both allow the second.
+
+    // The constant cache, for the first of the two that has a constant operand.
+    output logic constant_read_o,
+    input  logic constant_hit_i,
+    input  logic constant_busy_i,
+
+    output logic [1:0] issue_o,
+    output stall_e     stall_o
+);
+  localparam int TimedUnits = 4;  // The ALU, FP64, SFU and shuffle units, in unit_e's order.
+  localparam int Passes[TimedUnits] = '{
+      WarpSize / AluLanes, WarpSize / Fp64Lanes, WarpSize / SfuLanes, WarpSize / SfuLanes
+  };
+
+  logic [TimedUnits-1:0][3:0] busy_cycles_q;
+  logic [3:0] throttle_cycles_q;
+  logic [Warps-1:0] constant_parked_q, with_operands, for_memory;
+  logic [7:0] unit_free;  // Indexed by unit_e.
+  logic wants_second;
+
+  always_comb begin
+    unit_free = '1;
+    for (int unit = 0; unit < TimedUnits; unit++) unit_free[unit] = busy_cycles_q[unit] == 0;
+    unit_free[UnitMemory] = memory_queue_open_i;
+  end
+
+  function automatic logic has_unit(unit_e unit, logic [3:0] throttle);
+    return unit_free[unit] && (throttle == 0 || throttle_cycles_q == 0);
+  endfunction
+
+  assign with_operands = running_i & fetched_i & ~blocked_i & ~constant_parked_q;
+
+  always_comb begin
+    ready_o = '0;
+    for_memory = '0;
+    if (with_operands != '0 && !collector_busy_i) begin
+      for (int warp = 0; warp < Warps; warp++) begin
+        if (with_operands[warp]) begin
+          ready_o[warp] = has_unit(next_i[warp].unit, next_i[warp].throttle);
+          for_memory[warp] = next_i[warp].unit == UnitMemory;
+        end
+      end
+    end
+  end
+
+  assign wants_second = may_pair_i && has_unit(second_i.usage.unit, second_i.usage.throttle);
+  assign constant_read_o = ready_o != '0 &&
+      (first_i.uses_constant || (wants_second && second_i.uses_constant));
+
+  always_comb begin
+    issue_o[0] = ready_o != '0 && (!first_i.uses_constant || constant_hit_i);
+    issue_o[1] = issue_o[0] && wants_second && (!second_i.uses_constant || constant_hit_i);
+  end
+
+  always_comb begin
+    if (resident_i == '0) stall_o = StallIdle;
+    else if (collector_busy_i) stall_o = StallRegisterBank;
+    else if (ready_o != '0) stall_o = StallConstant;  // All that can still stop a picked warp.
+    else if ((with_operands & ~for_memory) != '0) stall_o = StallUnitBusy;
+    else if (with_operands != '0) stall_o = StallMemoryQueue;
+    else if ((blocked_i & ~memory_wait_i) != '0) stall_o = StallDependency;
+    else if (resolving_i != '0) stall_o = StallBranch;
+    else if ((running_i & ~fetched_i) != '0) stall_o = StallFetch;
+    else if (constant_parked_q != '0) stall_o = StallConstant;
+    else if (blocked_i != '0) stall_o = StallMemory;
+    else if (resident_i != exited_i) stall_o = StallBarrier;
+    else stall_o = StallDrain;
+  end
+
+  always_ff @(posedge clk_i) begin
+    for (int unit = 0; unit < TimedUnits; unit++) begin
+      if (busy_cycles_q[unit] != 0) busy_cycles_q[unit] <= busy_cycles_q[unit] - 1'b1;
+    end
+    if (throttle_cycles_q != 0) throttle_cycles_q <= throttle_cycles_q - 1'b1;
+    for (int port = 0; port < 2; port++) begin
+      if (issue_o[port]) begin
+        automatic unit_e unit = port == 0 ? first_i.usage.unit : second_i.usage.unit;
+        automatic logic [3:0] throttle = port == 0 ? first_i.usage.throttle : second_i.usage.throttle;
+        if (unit < 3'(TimedUnits)) busy_cycles_q[2'(unit)] <= 4'(Passes[2'(unit)] - 1);
+        if (throttle != 0) throttle_cycles_q <= throttle - 1'b1;
+      end
+    end
+
+    if (!constant_busy_i) constant_parked_q <= '0;
+    if (ready_o != '0 && !issue_o[0]) constant_parked_q[int'(picked_i)] <= 1'b1;
+
+    if (!rst_ni) begin
+      busy_cycles_q <= '0;
+      throttle_cycles_q <= '0;
+      constant_parked_q <= '0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && issue_o[0]) picked_warp_is_ready: assert (ready_o[int'(picked_i)]);
+  end
+endmodule

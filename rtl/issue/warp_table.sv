@@ -1,0 +1,83 @@
+// One scheduler's warps from launch to retirement: their state, and what each was launched with.
+module warp_table
+  import sm_pkg::*;
+#(
+    parameter int Warps = 16
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    input logic          launch_i,
+    input warp_t         launch_warp_i,
+    input warp_context_t launch_context_i,
+
+    input  warp_t         picked_i,
+    output warp_context_t context_o,
+
+    input logic  memory_issued_i,  // By the picked warp.
+    input logic  memory_left_i,    // An instruction is through the load/store queue.
+    input warp_t memory_left_warp_i,
+
+    // A control instruction ends its warp, or leaves its lanes waiting for each other for ever.
+    input warp_t resolved_warp_i,
+    input logic  exits_i,
+    input logic  sticks_i,
+
+    output logic [Warps-1:0] resident_o,
+    output logic [Warps-1:0] exited_o,
+    output logic [Warps-1:0] alive_o,
+
+    // An exited warp retires when nothing of it is in flight, and one does so in a cycle.
+    input  logic [Warps-1:0] drained_i,
+    output logic             retires_o,
+    output warp_t            retiring_o
+);
+  typedef logic [$clog2(Warps)-1:0] index_t;
+
+  warp_context_t contexts_q[Warps];
+  logic [4:0] memory_issued_q[Warps], memory_left_q[Warps];  // Counts, modulo 32.
+  logic [Warps-1:0] stuck_q;
+
+  assign context_o = contexts_q[index_t'(picked_i)];
+  assign alive_o   = resident_o & ~exited_o & ~stuck_q;
+
+  always_comb begin
+    retires_o  = 1'b0;
+    retiring_o = '0;
+    if (drained_i != '0) begin
+      for (int warp = Warps - 1; warp >= 0; warp--) begin
+        if (drained_i[warp] && memory_issued_q[warp] == memory_left_q[warp]) begin
+          retires_o  = 1'b1;
+          retiring_o = warp_t'(warp);
+        end
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    automatic index_t picked = index_t'(picked_i), left = index_t'(memory_left_warp_i);
+    if (memory_issued_i) memory_issued_q[picked] <= memory_issued_q[picked] + 1'b1;
+    if (memory_left_i) memory_left_q[left] <= memory_left_q[left] + 1'b1;
+    if (exits_i) exited_o[index_t'(resolved_warp_i)] <= 1'b1;
+    if (sticks_i) stuck_q[index_t'(resolved_warp_i)] <= 1'b1;
+    if (retires_o) begin
+      resident_o[index_t'(retiring_o)] <= 1'b0;
+      exited_o[index_t'(retiring_o)]   <= 1'b0;
+    end
+    if (launch_i) begin
+      resident_o[index_t'(launch_warp_i)] <= 1'b1;
+      contexts_q[index_t'(launch_warp_i)] <= launch_context_i;
+      memory_issued_q[index_t'(launch_warp_i)] <= '0;
+      memory_left_q[index_t'(launch_warp_i)] <= '0;
+    end
+    if (!rst_ni) begin
+      resident_o <= '0;
+      exited_o <= '0;
+      stuck_q <= '0;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && launch_i) launch_slot_is_free: assert (!resident_o[index_t'(launch_warp_i)]);
+  end
+endmodule

@@ -1,0 +1,81 @@
+// The tags of L1 or of the read-only cache: 32 sets of 128-byte lines, replaced in turn.
+//
+// A miss reserves its line at once. The line is then pending until its data comes, and later misses
+// on it join the first. A pending line that is dropped stays reserved, but nothing hits it again.
+module cache_tags
+  import memory_pkg::*;
+(
+    input logic       clk_i,
+    input logic       clear_i,       // At reset, and when the number of ways changes.
+    input logic       drop_clean_i,
+    input logic [3:0] ways_i,
+
+    input  logic        lookup_i,
+    input  logic [56:0] line_i,    // The address, less its seven low bits.
+    output lookup_t     lookup_o,
+    input  tag_update_e update_i,
+    input  miss_tag_t   miss_i,    // The miss register that reserves or joins.
+
+    input logic        fill_i,
+    input line_index_t fill_line_i
+);
+  localparam int Sets = 32, MaxWays = 12;
+
+  logic [56:0] lines_q[MaxWays*Sets];
+  miss_tag_t last_miss_q[MaxWays*Sets];
+  logic [MaxWays*Sets-1:0] valid_q, pending_q, dirty_q;
+  logic [Sets-1:0][3:0] victims_q;
+
+  always_comb begin
+    lookup_o = '0;
+    if (lookup_i) begin
+      automatic line_index_t index = '{way: victims_q[line_i[4:0]], set: line_i[4:0]};
+      for (int way = 0; way < MaxWays; way++) begin
+        automatic line_index_t candidate = '{way: 4'(way), set: line_i[4:0]};
+        if (valid_q[candidate] && lines_q[candidate] == line_i) begin
+          lookup_o.hit = 1'b1;
+          index = candidate;
+        end
+      end
+      lookup_o.index = index;
+      lookup_o.pending = pending_q[index];
+      lookup_o.victim_dirty = !lookup_o.hit && dirty_q[index];
+      lookup_o.last_miss = last_miss_q[index];
+      lookup_o.victim_line = lines_q[index];
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    automatic line_index_t index = lookup_o.index;
+    unique case (update_i)
+      TagReserve: begin
+        lines_q[index] <= line_i;
+        last_miss_q[index] <= miss_i;
+        valid_q[index] <= 1'b1;
+        pending_q[index] <= 1'b1;
+        victims_q[index.set] <= index.way + 1'b1 == ways_i ? '0 : index.way + 1'b1;
+      end
+      TagJoin: last_miss_q[index] <= miss_i;
+      TagDirty: dirty_q[index] <= 1'b1;
+      TagClean: dirty_q[index] <= 1'b0;
+      TagDrop: begin
+        valid_q[index] <= 1'b0;
+        dirty_q[index] <= 1'b0;
+      end
+      default: ;
+    endcase
+    if (fill_i) pending_q[fill_line_i] <= 1'b0;
+
+    // Only dirty lines stay, counting this cycle's update.
+    if (drop_clean_i) begin
+      valid_q <= dirty_q;
+      if (update_i inside {TagDirty, TagClean, TagDrop}) valid_q[index] <= update_i == TagDirty;
+    end
+    if (clear_i) begin
+      valid_q <= '0;
+      pending_q <= '0;
+      dirty_q <= '0;
+      victims_q <= '0;
+    end
+  end
+endmodule

@@ -1,0 +1,81 @@
+// One scheduler's registers, in four banks, and its predicates.
+//
+// A bank reads one register a cycle. It has a write port for each unit, so results never conflict.
+module register_file
+  import sm_pkg::*;
+#(
+    parameter int Warps     = 16,
+    parameter int Registers = 512  // Each is 32 lanes wide.
+) (
+    input logic clk_i,
+
+    input logic  launch_i,
+    input warp_t launch_warp_i,
+
+    input  register_base_t                read_base_i,
+    input  register_t [RegisterBanks-1:0] read_register_i,
+    output lanes_t                        read_data_o    [RegisterBanks],
+
+    input  warp_t                  picked_i,
+    output mask_t [Predicates-1:0] predicates_o,
+
+    input result_t                result_i[WritePorts],
+    input pair_t [WritePorts-1:0] values_i
+);
+  localparam int Rows = Registers / RegisterBanks;
+  typedef logic [$clog2(Rows)-1:0] row_t;
+  typedef logic [$clog2(Warps)-1:0] index_t;
+
+  // Of every eight registers, a bank holds two.
+  function automatic row_t row_of(register_base_t base, register_t register);
+    register_base_t number = base + register_base_t'(register);
+    return row_t'({number[$bits(number)-1:3], number[1]});
+  endfunction
+
+  function automatic lanes_t merge(lanes_t old_value, lanes_t new_value, mask_t lanes);
+    lanes_t merged = new_value;
+    if (lanes != '1) begin
+      for (int lane = 0; lane < WarpSize; lane++) begin
+        if (!lanes[lane]) merged[lane] = old_value[lane];
+      end
+    end
+    return merged;
+  endfunction
+
+  for (genvar bank = 0; bank < RegisterBanks; bank++) begin : g_bank
+    lanes_t rows_q[Rows];
+
+    assign read_data_o[bank] = rows_q[row_of(read_base_i, read_register_i[bank])];
+
+    always_ff @(posedge clk_i) begin
+      for (int port = 0; port < WritePorts; port++) begin
+        if (result_i[port].valid) begin
+          // An aligned pair has its low register in an even bank, and its high one in the next.
+          automatic destination_t d = result_i[port].tag.destination;
+          automatic logic high = d.width > 1 && bank % 2 == 1;
+          automatic register_t register = d.register | register_t'(high);
+          automatic row_t row = row_of(result_i[port].tag.register_base, register);
+          if (d.width != 0 && register_bank(register) == bank) begin
+            rows_q[row] <= merge(rows_q[row], values_i[port][high], result_i[port].lanes);
+          end
+        end
+      end
+    end
+  end
+
+  mask_t [Predicates-1:0] predicates_q[Warps];
+
+  assign predicates_o = predicates_q[index_t'(picked_i)];
+
+  always_ff @(posedge clk_i) begin
+    for (int port = 0; port < WritePorts; port++) begin
+      if (result_i[port].valid && result_i[port].tag.destination.predicate != TruePredicate) begin
+        automatic index_t warp = index_t'(result_i[port].tag.warp);
+        automatic logic [3:0] index = result_i[port].tag.destination.predicate;
+        automatic mask_t lanes = result_i[port].lanes;
+        predicates_q[warp][index] <= (predicates_q[warp][index] & ~lanes) | (result_i[port].predicate & lanes);
+      end
+    end
+    if (launch_i) predicates_q[index_t'(launch_warp_i)] <= '0;
+  end
+endmodule

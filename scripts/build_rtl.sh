@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Turns the RTL into the plug-in that the models load, or lints it.
+#
+#   build_rtl.sh lint         GENERATED plain       [-GParameter=value...]
+#   build_rtl.sh cached       GENERATED plain|trace [-GParameter=value...]   prints the plug-in's path
+#   build_rtl.sh PLUGIN.so    GENERATED plain|trace [-GParameter=value...]
+#
+# GENERATED is the folder with the generated packages. SMX_RTL names another copy of rtl/ to use.
+set -euo pipefail
+unset VERILATOR_ROOT MAKEFLAGS MAKELEVEL
+
+target=$1 generated=$2 tracing=$3
+shift 3
+root=$(cd "$(dirname "$0")/.." && pwd)
+rtl=${SMX_RTL:-$root/rtl}
+
+sources=("$root/cpp_tb/plugin/sm_tb.vlt" "$generated/isa_pkg.sv" "$generated/sfu_table_pkg.sv")
+while read -r file; do sources+=("$rtl/$file"); done < <(cat "$rtl/arithmetic/files.f" "$rtl/files.f")
+sources+=("$root/cpp_tb/plugin/sm_tb.sv")
+
+# Loops over lanes and warps stay loops, which keeps the C++ small and lets idle units cost nothing.
+options=(--top-module sm_tb --unroll-count 8 --assert "$@")
+if [ "$target" = lint ]; then
+  exec verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
+fi
+
+options+=(-O3 -fno-dfg --expand-limit 4 --x-assign fast --x-initial 0 --timescale 1ps/1ps -Wno-fatal
+  --output-split 40000)
+optimise=-O2
+libraries=(-lfmt -pthread)
+if [ "$tracing" = trace ]; then
+  options+=(--trace-fst --trace-structs --trace-max-width 1024 --trace-max-array 16)
+  optimise=-O1
+  libraries+=(-lz)
+fi
+
+build() (
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  ln -s "$root" smx # Verilator's makefile cannot take a path with a space.
+  verilator --cc --exe --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" smx/cpp_tb/plugin/verilated_sm.cpp \
+    -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden -Ismx" -LDFLAGS "-shared ${libraries[*]}"
+  make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
+  cp plugin.so "$1.part"
+  mv "$1.part" "$1"
+)
+
+if [ "$target" != cached ]; then
+  build "$target"
+  exit
+fi
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/smx/rtl
+mkdir -p "$cache"
+key=$({
+  echo "${options[*]}"
+  verilator --version
+  g++ --version
+  cat "${sources[@]}" "$0" "$root"/cpp_tb/plugin/*.{h,cpp} "$root"/arch/*.{h,def} "$root/sc_models/sm_interface.h"
+} | sha256sum | cut -c 1-24)
+plugin=$(realpath "$cache")/$key.so
+exec 9>"$plugin.lock"
+flock 9
+if [ ! -f "$plugin" ]; then
+  echo "smx: building the RTL ($tracing, $*); this is done once, and takes a minute or two" >&2
+  build "$plugin" >&2
+fi
+echo "$plugin"
