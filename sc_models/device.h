@@ -71,9 +71,9 @@ struct RunOptions {
   uint64_t max_cycles =
       0;                 // Of kernel time, or warp instructions in the functional model. 0: none.
   unsigned threads = 1;  // Host threads that may step SMs.
-  std::function<void(const std::string&)> warn;
+  std::function<void(const std::string&)> warn{};
   // Called many times a second while a kernel runs.
-  std::function<void(const std::string& kernel, uint64_t blocks_done, uint64_t blocks)> progress;
+  std::function<void(const std::string& kernel, uint64_t blocks_done, uint64_t blocks)> progress{};
 };
 
 class Device {

@@ -9,6 +9,7 @@
 
 #include "arch/execute.h"
 #include "sc_models/chip/block_distributor.h"
+#include "sc_models/chip/copy_engine.h"
 #include "sc_models/chip/crossbar.h"
 #include "sc_models/chip/dram_channel.h"
 #include "sc_models/chip/l2_slice.h"
@@ -47,8 +48,9 @@ struct Chip::Parts {
   Parts(const Settings& settings, DeviceMemory& memory, const SmFactory& make_sm, bool sleeps)
       : clock(settings.clock_mhz),
         distributor("block_distributor", settings, clock),
-        crossbar("crossbar", settings, clock) {
-    host.bind(crossbar.from_clients);
+        crossbar("crossbar", settings, clock),
+        copy_engine("copy_engine", settings) {
+    copy_engine.to_crossbar.bind(crossbar.from_clients);
     for (unsigned sm = 0; sm < settings.sm_count; ++sm) {
       SmModel& model = *sms.emplace_back(make_sm(settings, sm));
       SmPort& port = ports.emplace_back(numbered("sm_port", sm).c_str(), settings, clock, memory,
@@ -73,7 +75,7 @@ struct Chip::Parts {
   Counters counters;  // Of the running grid.
   BlockDistributor distributor;
   Crossbar crossbar;
-  tlm_utils::simple_initiator_socket<Chip> host{"host"};
+  CopyEngine copy_engine;
   std::vector<std::unique_ptr<SmModel>> sms;
   std::deque<SmPort> ports;
   std::deque<DramChannel> channels;
@@ -116,17 +118,7 @@ uint64_t Chip::now() const { return parts_->clock.now(); }
 
 void Chip::host_transfer(uint64_t address, uint64_t bytes, bool to_device) {
   parts_->clock.advance_to(now() + copy_cycles(bytes));
-  if (bytes == 0) return;
-  // Only the end of a long copy is still in L2 after it.
-  const uint64_t kept =
-      std::min<uint64_t>(bytes, parts_->slices.size() * settings().slice_kb * 1024);
-  tlm::tlm_generic_payload payload;
-  payload.set_command(to_device ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  const uint64_t end = address + bytes;
-  for (uint64_t line = (end - kept) / kLineBytes * kLineBytes; line < end; line += kLineBytes) {
-    payload.set_address(line);
-    parts_->host->transport_dbg(payload);
-  }
+  parts_->copy_engine.record(address, bytes, to_device);
 }
 
 Counters Chip::run(const Grid& grid) {
@@ -169,6 +161,7 @@ void Chip::process() {
 
 void Chip::start_grid() {
   parts_->counters = {};
+  parts_->copy_engine.fill_l2();
   for (SmPort& port : parts_->ports) port.start(run_->resident);
   parts_->distributor.start(run_->resident.grid);
 }

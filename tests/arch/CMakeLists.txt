@@ -1,0 +1,1 @@
+smx_test(arch_test SOURCES *.cpp LINK smx_arch)

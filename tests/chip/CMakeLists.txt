@@ -1,0 +1,1 @@
+smx_test(chip_test SOURCES *.cpp ../support/sc_main.cpp LINK smx_chip smx_program)
