@@ -10,6 +10,7 @@ namespace {
 constexpr uint64_t kL2Hit = 64 + 27 + 64;
 constexpr uint64_t kOpenRow = kL2Hit + 135;
 constexpr uint64_t kMegabyte = 1 << 20;
+constexpr uint64_t kStreamBytes = 4 * kMegabyte;
 
 std::vector<uint64_t> latencies(const ScriptedSm& sm) {
   std::vector<uint64_t> cycles;
@@ -19,17 +20,17 @@ std::vector<uint64_t> latencies(const ScriptedSm& sm) {
   return cycles;
 }
 
-// Each SM reads or writes its own part of `bytes`. Returns GB/s.
+// The SMs together move 4 MB, going round and round `bytes` from `base`. Returns GB/s.
 double stream(Bench& bench, uint64_t base, uint64_t bytes, bool writes) {
   const Counters counters = bench.run({15}, {32}, [=](unsigned sm, uint32_t /*block*/) {
     Script script;
-    for (uint64_t at = sm * kLineBytes; at < bytes; at += 15 * kLineBytes) {
-      script.push_back(writes ? write(base + at, 1) : read(base + at));
+    for (uint64_t at = sm * kLineBytes; at < kStreamBytes; at += 15 * kLineBytes) {
+      script.push_back(writes ? write(base + at % bytes, 1) : read(base + at % bytes));
     }
     script.push_back(await_replies());
     return script;
   });
-  return static_cast<double>(bytes) / static_cast<double>(counters.cycles) * 0.745;
+  return kStreamBytes / static_cast<double>(counters.cycles) * 0.745;
 }
 
 TEST(MemorySystem, LatencyOfAClosedRowAnOpenRowAndAHit) {
