@@ -33,7 +33,10 @@ struct ModuleVariable {
 };
 
 struct TranslateOptions {
-  uint32_t max_registers = 255;
+  uint32_t max_registers = 255;  // A limit below 16 is taken as 16.
+  // The SM's size, against which launch bounds are kept.
+  uint32_t sm_registers = 65536;
+  uint32_t sm_threads = 2048;
   // Where the loader put each variable in device memory, .const ones too.
   std::map<std::string, uint64_t, std::less<>> addresses;
 };

@@ -1,0 +1,175 @@
+// Parses a routine's body into scopes and statements. It knows no instruction by name.
+#include <fmt/core.h>
+
+#include "toolchain/parser/declarations.h"
+
+namespace smx::ptx {
+namespace {
+
+class BodyParser {
+ public:
+  BodyParser(const Module& module, TextPosition start)
+      : module_(module), lexer_(module.text, module.origin, start) {}
+
+  Body parse(const Routine& routine) {
+    body_.scopes.emplace_back();
+    for (const Declaration& parameter : routine.parameters) declare(parameter);
+    for (const Declaration& result : routine.results) declare(result);
+    lexer_.expect("{");
+    parse_scope(1);
+    return std::move(body_);
+  }
+
+ private:
+  void check_depth(unsigned depth) const {
+    if (depth > kMaxNesting)
+      lexer_.fail(fmt::format("more than {} levels of nesting", kMaxNesting));
+  }
+
+  void declare(const Declaration& declaration) {
+    Body::Scope& scope = body_.scopes[scope_];
+    auto& table = declaration.range != 0 ? scope.ranges : scope.names;
+    if (!table.try_emplace(declaration.name, body_.declarations.size()).second) {
+      lexer_.fail(fmt::format("'{}' is defined twice", declaration.name));
+    }
+    body_.declarations.push_back(declaration);
+  }
+
+  void parse_scope(unsigned depth) {
+    check_depth(depth);
+    const uint32_t outer = scope_;
+    scope_ = body_.scopes.size();
+    body_.scopes.emplace_back().parent = outer;
+    while (!lexer_.accept("}")) {
+      if (lexer_.accept("{")) {
+        parse_scope(depth + 1);
+      } else if (lexer_.at(Token::Kind::Directive)) {
+        parse_directive();
+      } else if (!lexer_.accept(";")) {
+        parse_statement();
+      }
+    }
+    scope_ = outer;
+  }
+
+  void parse_directive() {
+    if (lexer_.accept(".pragma")) return skip_pragma(lexer_);
+    if (lexer_.accept(".loc")) return parse_location();
+    const bool is_extern = lexer_.accept(".extern");
+    if (lexer_.peek().text == ".global" || lexer_.peek().text == ".const") {
+      lexer_.fail(
+          fmt::format("a {} variable inside a function is not supported", lexer_.peek().text));
+    }
+    std::optional<Declaration> storage = parse_storage(lexer_);
+    if (!storage)
+      lexer_.fail(fmt::format("the directive '{}' is not supported", lexer_.peek().text));
+    storage->is_extern = is_extern;
+    do {
+      declare(parse_declarator(lexer_, *storage));
+    } while (lexer_.accept(","));
+    lexer_.expect(";");
+  }
+
+  void parse_location() {
+    const auto file = module_.file_index.find(parse_count(lexer_, UINT32_MAX));
+    const uint32_t line = parse_count(lexer_, UINT32_MAX);
+    parse_count(lexer_, UINT32_MAX);                                      // The column.
+    if (lexer_.peek().text == ",") lexer_.skip_line(lexer_.peek().line);  // Where it was inlined.
+    location_ = file == module_.file_index.end() ? SourceLine{} : SourceLine{0, file->second, line};
+  }
+
+  // Returns whether the label marks a place in the code.
+  bool parse_label(std::string_view name) {
+    Declaration label;
+    label.name = name;
+    label.kind = Declaration::Kind::Label;
+    if (lexer_.accept(".branchtargets")) {
+      label.kind = Declaration::Kind::LabelList;
+      do {
+        label.labels.push_back(lexer_.expect(Token::Kind::Name, "a label"));
+      } while (lexer_.accept(","));
+    } else if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
+      label.kind = Declaration::Kind::Opaque;
+      while (!lexer_.at(Token::Kind::End) && !lexer_.accept(";")) lexer_.next();
+    }
+    declare(label);
+    return label.kind == Declaration::Kind::Label;
+  }
+
+  void parse_statement() {
+    Statement statement;
+    statement.scope = scope_;
+    statement.line = location_;
+    statement.line.line = lexer_.peek().line;
+    if (lexer_.accept("@")) {
+      statement.guard.emplace().inverted = lexer_.accept("!");
+      statement.guard->name = lexer_.expect(Token::Kind::Name, "a predicate");
+    }
+    statement.name = lexer_.expect(Token::Kind::Name, "an instruction");
+    if (!statement.guard && lexer_.accept(":")) {
+      statement.is_label = true;
+      if (!parse_label(statement.name)) return;
+    } else {
+      while (lexer_.at(Token::Kind::Directive)) statement.modifiers.push_back(lexer_.next().text);
+      statement.arguments = parse_list(";", 1);
+    }
+    body_.statements.push_back(std::move(statement));
+  }
+
+  std::vector<Argument> parse_list(std::string_view closer, unsigned depth) {
+    check_depth(depth);
+    std::vector<Argument> items;
+    if (lexer_.accept(closer)) return items;
+    items.reserve(4);
+    do {
+      items.push_back(parse_argument(depth));
+      if (lexer_.accept("|")) {
+        Argument pair;
+        pair.kind = Argument::Kind::Pair;
+        pair.items = {items.back(), parse_argument(depth)};
+        items.back() = std::move(pair);
+      }
+    } while (lexer_.accept(","));
+    lexer_.expect(closer);
+    return items;
+  }
+
+  Argument parse_argument(unsigned depth) {
+    Argument argument;
+    argument.inverted = lexer_.accept("!");
+    if (lexer_.at(Token::Kind::Name)) {
+      argument.name = lexer_.next().text;
+      if (lexer_.at(Token::Kind::Directive)) argument.component = lexer_.next().text;
+      argument.literal.bits = parse_offset(lexer_);
+    } else if (lexer_.accept("[")) {
+      argument.kind = Argument::Kind::Address;
+      argument.items = parse_list("]", depth + 1);
+    } else if (lexer_.peek().text == "{" || lexer_.peek().text == "(") {
+      argument.kind = Argument::Kind::List;
+      argument.items = parse_list(lexer_.next().text == "{" ? "}" : ")", depth + 1);
+    } else if (lexer_.at(Token::Kind::Number) || lexer_.peek().text == "-") {
+      argument.kind = Argument::Kind::Literal;
+      argument.literal = parse_literal(lexer_);
+      if (argument.literal.kind == Literal::Kind::Integer) {
+        argument.literal.bits += parse_offset(lexer_);
+      }
+    } else {
+      lexer_.fail_expecting("an operand");
+    }
+    return argument;
+  }
+
+  const Module& module_;
+  Lexer lexer_;
+  Body body_;
+  uint32_t scope_ = 0;
+  SourceLine location_;
+};
+
+}  // namespace
+
+Body parse_body(const Module& module, const Routine& routine) {
+  return BodyParser(module, routine.body.value()).parse(routine);
+}
+
+}  // namespace smx::ptx

@@ -1,0 +1,148 @@
+// PTX as the parser leaves it. Every string_view points into Module::text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "arch/kernel.h"
+#include "toolchain/parser/lexer.h"
+#include "toolchain/ptx_module.h"
+
+namespace smx::ptx {
+
+// How deep braces, brackets and calls may nest.
+constexpr unsigned kMaxNesting = 128;
+
+struct Type {
+  enum class Kind : uint8_t { Bits, Unsigned, Signed, Float, Predicate };
+  Kind kind = Kind::Bits;
+  unsigned bits = 32;
+
+  bool is_signed() const { return kind == Kind::Signed; }
+  bool is_float() const { return kind == Kind::Float; }
+  bool is_predicate() const { return kind == Kind::Predicate; }
+  bool is_wide() const { return bits == 64; }
+  bool operator==(const Type&) const = default;
+};
+
+constexpr Type kU32{Type::Kind::Unsigned, 32}, kS32{Type::Kind::Signed, 32};
+constexpr Type kU64{Type::Kind::Unsigned, 64}, kF32{Type::Kind::Float, 32};
+constexpr Type kPredicate{Type::Kind::Predicate, 1};
+
+// The type that a word such as ".u32" names.
+std::optional<Type> type_named(std::string_view word);
+
+struct Literal {
+  enum class Kind : uint8_t { Integer, Single, Double };
+  Kind kind = Kind::Integer;
+  uint64_t bits = 0;
+
+  // Its bits as a value of `type`, if it can be one.
+  std::optional<uint64_t> as(Type type) const;
+};
+
+struct Declaration {
+  enum class Kind : uint8_t {
+    Register,
+    Parameter,
+    Shared,
+    Local,
+    Global,
+    Constant,
+    Label,
+    LabelList,
+    Opaque  // A texture, sampler or surface reference, or a call prototype.
+  };
+  Kind kind = Kind::Register;
+  std::string_view name;
+  Type type;
+  uint64_t bytes = 0;
+  uint32_t alignment = 1;
+  uint32_t range = 0;        // %r<5> declares %r0 to %r4.
+  uint32_t bank_offset = 0;  // Of a constant.
+  bool is_extern = false;
+  std::vector<uint64_t> dimensions;  // Of an array. The first is 0 if it was left out.
+  std::vector<std::string_view> labels;
+};
+
+struct Argument {
+  enum class Kind : uint8_t {
+    Name,     // With `literal` as an offset.
+    Literal,  //
+    Address,  // [items]
+    List,     // {items} or (items)
+    Pair      // item|item
+  };
+  Kind kind = Kind::Name;
+  bool inverted = false;
+  std::string_view name;
+  std::string_view component;  // The ".x" of %tid.x.
+  Literal literal;
+  std::vector<Argument> items;
+};
+
+// An instruction, or a label if `is_label`.
+struct Statement {
+  std::string_view name;
+  bool is_label = false;
+  uint32_t scope = 0;
+  SourceLine line;
+  std::optional<Argument> guard;
+  std::vector<std::string_view> modifiers;
+  std::vector<Argument> arguments;
+};
+
+struct Body {
+  struct Scope {
+    uint32_t parent = 0;
+    std::unordered_map<std::string_view, uint32_t> names;   // Indices into `declarations`.
+    std::unordered_map<std::string_view, uint32_t> ranges;  // The same, by a range's prefix.
+  };
+  std::vector<Declaration> declarations;  // The routine's parameters, then its results, come first.
+  std::vector<Scope> scopes;              // The outermost comes first.
+  std::vector<Statement> statements;
+};
+
+// A kernel or a function.
+struct Routine {
+  std::string_view name;
+  bool is_kernel = false;
+  uint32_t line = 0;
+  std::vector<Declaration> parameters;
+  std::vector<Declaration> results;
+  std::optional<TextPosition> body;
+  std::string_view unsupported;  // A directive that stops it from being translated.
+  uint32_t max_threads = 0;
+  uint32_t min_blocks = 1;
+  uint32_t max_registers = 0;
+};
+
+struct Module {
+  std::string text;
+  std::string origin;
+  unsigned target = 0;
+  std::vector<Routine> routines;
+  std::unordered_map<std::string_view, uint32_t> routine_index;
+  std::unordered_map<std::string_view, Declaration> declarations;
+  std::vector<ModuleVariable> variables;
+  uint32_t constant_bytes = 0;
+  std::vector<std::string> files;
+  std::unordered_map<uint64_t, uint32_t> file_index;  // By the number in .file.
+};
+
+// Functions are inlined and so have no address. This stands for one: distinct, and never null.
+constexpr uint64_t routine_address(uint32_t index) { return 8 * (uint64_t{index} + 1); }
+
+constexpr uint64_t round_up(uint64_t value, uint64_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
+
+// Fills in a module from its text, and only notes where each body starts.
+void parse_module(Module& module);
+Body parse_body(const Module& module, const Routine& routine);
+
+}  // namespace smx::ptx

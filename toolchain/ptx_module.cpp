@@ -1,0 +1,112 @@
+// The order of the toolchain's passes.
+#include "toolchain/ptx_module.h"
+
+#include <algorithm>
+
+#include "arch/error.h"
+#include "arch/lanes.h"
+#include "toolchain/backend/backend.h"
+#include "toolchain/ir/flow.h"
+#include "toolchain/lowering/lowering.h"
+#include "toolchain/optimizer/passes.h"
+
+namespace smx {
+namespace {
+
+using namespace ptx;
+
+// The most that a thread may have, if as many blocks as the launch bounds ask are to fit an SM.
+uint32_t register_limit(const Routine& kernel, const TranslateOptions& options) {
+  constexpr uint32_t kFewest = 16;
+  constexpr uint64_t kWarpForEachScheduler = 4 * kWarpSize;
+  uint64_t limit = std::min<uint32_t>(options.max_registers, kZeroRegister);
+  if (kernel.max_registers != 0) limit = std::min<uint64_t>(limit, kernel.max_registers);
+  if (kernel.max_threads != 0) {
+    const uint64_t wanted = round_up(kernel.max_threads, kWarpSize) * kernel.min_blocks;
+    const uint64_t threads = std::min<uint64_t>(wanted, options.sm_threads);
+    limit =
+        std::min(limit, options.sm_registers / round_up(threads, kWarpForEachScheduler) / 8 * 8);
+  }
+  return std::max<uint32_t>(limit, kFewest);
+}
+
+void optimize(Graph& graph) {
+  arrange(graph);
+  unify_back_edges(graph);
+  build_ssa(graph);
+  infer_address_spaces(graph);
+  simplify(graph, false);
+  arrange(graph);
+  remove_dead_code(graph);
+  simplify(graph, true);
+  arrange(graph);
+  remove_dead_code(graph);
+  plan_convergence(graph);
+}
+
+void generate(Graph& graph, uint32_t max_registers, KernelImage& image) {
+  const bool meetings = has_meetings(graph);
+  const uint32_t reserved = meetings ? kMeetingRegisters : 0;
+  image.literals = legalize(graph);
+  schedule_values(graph, max_registers - reserved);
+  split_wide_adds(graph);
+  const uint32_t registers =
+      allocate_registers(graph, max_registers - reserved, kTruePredicate - (meetings ? 1 : 0));
+  predicate_branches(graph);
+  schedule_registers(graph);
+  emit_code(graph, registers, image);
+  image.registers = std::max(registers + reserved, 1U);
+  image.local_bytes = graph.local_bytes;
+}
+
+}  // namespace
+
+struct PtxModule::Contents : Module {};
+
+PtxModule::PtxModule(std::string text, std::string origin)
+    : contents_(std::make_unique<Contents>()) {
+  contents_->text = std::move(text);
+  contents_->origin = std::move(origin);
+  parse_module(*contents_);
+}
+
+PtxModule::~PtxModule() = default;
+PtxModule::PtxModule(PtxModule&&) noexcept = default;
+PtxModule& PtxModule::operator=(PtxModule&&) noexcept = default;
+
+unsigned PtxModule::target() const { return contents_->target; }
+const std::vector<ModuleVariable>& PtxModule::variables() const { return contents_->variables; }
+uint32_t PtxModule::constant_bytes() const { return contents_->constant_bytes; }
+
+std::vector<std::string> PtxModule::kernel_names() const {
+  std::vector<std::string> names;
+  for (const Routine& routine : contents_->routines) {
+    if (routine.is_kernel && routine.body) names.emplace_back(routine.name);
+  }
+  return names;
+}
+
+KernelImage PtxModule::translate(std::string_view kernel, const TranslateOptions& options) const {
+  const Module& module = *contents_;
+  const auto index = module.routine_index.find(kernel);
+  const Routine* routine =
+      index == module.routine_index.end() ? nullptr : &module.routines[index->second];
+  if (routine == nullptr || !routine->is_kernel || !routine->body) {
+    throw Error("{}: there is no kernel '{}'", module.origin, kernel);
+  }
+  KernelImage image;
+  image.name = kernel;
+  image.origin = module.origin;
+  image.cuda_files = module.files;
+  image.max_block_threads = routine->max_threads;
+  Graph graph = lower_kernel(module, *routine, options, image);
+  try {
+    optimize(graph);
+    generate(graph, register_limit(*routine, options), image);
+  } catch (const Error& error) {
+    throw Error("{}:{}: {}: {}", module.origin, routine->line, kernel, error.what());
+  }
+  return image;
+}
+
+}  // namespace smx
