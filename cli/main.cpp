@@ -47,7 +47,7 @@ void add_run_options(CLI::App& run, RunRequest& request) {
     const bool accumulates = option.member == &RunRequest::set;
     const auto take = [&field, accumulates](const std::string& value) {
       if (value.empty()) throw CLI::ValidationError("the value is empty");
-      field = accumulates && !field.empty() ? field + "," + value : value;
+      field = accumulates && !field.empty() ? fmt::format("{},{}", field, value) : value;
     };
     run.add_option(option.flag, option.meaning)
         ->type_name(option.value)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cfenv>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -29,6 +30,20 @@ struct Process {
   bool ended = false;
   std::string last_failure;
   unsigned ignored_errors = 0;
+};
+
+// The models compute with the host's floats, so the program's own rounding mode or flushing of
+// subnormals, which -ffast-math turns on, must not reach them.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&programs_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&programs_); }
+
+ private:
+  std::fenv_t programs_;
 };
 
 // Never destroyed, since a program's own destructors may still call the runtime.
@@ -94,6 +109,7 @@ Status enter(const CallBody& body, const char* function, CallKind kind) {
   Process& state = process();
   const std::lock_guard guard(state.lock);
   if (state.ended) return last_error() = Status::CudartUnloading;
+  const DefaultFloatEnvironment float_environment;
   if (!state.context) begin_run(state);
   Status status =
       kind != CallKind::Query ? state.context->resources.lasting_error : Status::Success;

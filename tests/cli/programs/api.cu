@@ -2,6 +2,7 @@
 // fails.
 #include <cuda_runtime.h>
 
+#include <cfenv>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -188,6 +189,14 @@ void kernels() {
   double got = 0;
   OK(cudaMemcpy(&got, sum, sizeof got, cudaMemcpyDeviceToHost));
   CHECK(got == -278.5);
+
+  b.large = 1e-30;  // The host's rounding mode is not the GPU's.
+  std::fesetround(FE_UPWARD);
+  add_up<<<1, 1>>>(a, b, 0, sum);
+  CHECK(std::fegetround() == FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  OK(cudaMemcpy(&got, sum, sizeof got, cudaMemcpyDeviceToHost));
+  CHECK(got == 21);
 
   int* out = nullptr;
   int values[240];
