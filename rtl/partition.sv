@@ -351,7 +351,7 @@ module partition
     memory_low.valid = is_mine(memory_result_i.valid, memory_result_i.tag.scheduler);
     memory_high = memory_low;
     memory_high.valid = memory_low.valid && memory_low.tag.destination.width == 4;
-    memory_high.tag.destination.register = memory_low.tag.destination.register + 8'd2;
+    memory_high.tag.destination.number = memory_low.tag.destination.number + 8'd2;
   end
 
   assign results_o[PortSharedAlu] = shared_alu_result;

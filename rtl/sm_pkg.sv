@@ -59,8 +59,8 @@ package sm_pkg;
   localparam logic [3:0] TruePredicate = 4'd7, Carry = 4'd8;
 
   // verilator lint_off UNUSEDSIGNAL
-  function automatic logic [1:0] register_bank(register_t register);
-    return {register[2], register[0]};
+  function automatic logic [1:0] register_bank(register_t number);
+    return {number[2], number[0]};
   endfunction
   // verilator lint_on UNUSEDSIGNAL
 
@@ -70,7 +70,7 @@ package sm_pkg;
   } predicate_t;
 
   typedef struct packed {
-    register_t  register;
+    register_t  number;
     logic [2:0] width;      // 0 if no register is written.
     logic [3:0] predicate;  // PT if none is.
     logic       fence;

@@ -193,7 +193,7 @@ module sm_tb
           write_slot[i][port] = slot_of(i, result.tag.warp);
           write_pc[i][port] = result.tag.pc;
           write_lanes[i][port] = result.lanes;
-          write_register[i][port] = result.tag.destination.register;
+          write_register[i][port] = result.tag.destination.number;
           write_width[i][port] = result.tag.destination.width;
           write_predicate[i][port] = result.tag.destination.predicate;
           write_predicate_value[i][port] = result.predicate;

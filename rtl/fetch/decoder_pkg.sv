@@ -78,7 +78,7 @@ package decoder_pkg;
     if (row.has_carry_in && mod_carry_in(mods)) out.p = '{1'b0, Carry};
 
     // Results.
-    destination.register = word.d;
+    destination.number = word.d;
     destination.width = word.d == ZeroRegister ? '0 : row.d_width;
     destination.fence = row.action == ActionFence;
     if (row.has_pd) destination.predicate = 4'(word.d[2:0]);

@@ -24,8 +24,8 @@ module pairing
     return first.unit != second.unit || first.unit == UnitAlu;
   endfunction
 
-  function automatic logic covers(destination_t d, register_t register);
-    return 8'(register - d.register) < 8'(d.width);
+  function automatic logic covers(destination_t d, register_t number);
+    return 8'(number - d.number) < 8'(d.width);
   endfunction
 
   // The second neither reads nor writes what the first writes.
@@ -34,7 +34,7 @@ module pairing
     logic clash = d.predicate != TruePredicate && second.flags[d.predicate];
     for (int slot = 0; slot < Slots; slot++) clash |= covers(d, second.sources[slot]);
     if (d.width != 0 && second.destination.width != 0) begin
-      clash |= covers(d, second.destination.register) || covers(second.destination, d.register);
+      clash |= covers(d, second.destination.number) || covers(second.destination, d.number);
     end
     return !clash;
   endfunction

@@ -46,7 +46,7 @@ module scoreboard
     destination_t d = usage.destination;
     logic found = (board[FirstFlag+:Predicates] & usage.flags) != '0;
     for (int slot = 0; slot < Slots; slot++) found |= board[9'(usage.sources[slot])];
-    return found || (board[9'(d.register)+:4] & ~(4'hf << d.width)) != '0;
+    return found || (board[9'(d.number)+:4] & ~(4'hf << d.width)) != '0;
   endfunction
 
   function automatic logic has_flag(destination_t d);
@@ -78,8 +78,8 @@ module scoreboard
         automatic destination_t d = usage.destination;
         for (int i = 0; i < 4; i++) begin
           if (i < d.width) begin
-            pending_q[index_t'(picked_i)][9'(d.register)+9'(i)] <= 1'b1;
-            from_memory_q[index_t'(picked_i)][9'(d.register)+9'(i)] <= usage.unit == UnitMemory;
+            pending_q[index_t'(picked_i)][9'(d.number)+9'(i)] <= 1'b1;
+            from_memory_q[index_t'(picked_i)][9'(d.number)+9'(i)] <= usage.unit == UnitMemory;
           end
         end
         if (has_flag(d)) begin
@@ -94,7 +94,7 @@ module scoreboard
         automatic index_t warp = index_t'(release_i[port].tag.warp);
         automatic destination_t d = release_i[port].tag.destination;
         for (int i = 0; i < 4; i++) begin
-          if (i < d.width) pending_q[warp][9'(d.register)+9'(i)] <= 1'b0;
+          if (i < d.width) pending_q[warp][9'(d.number)+9'(i)] <= 1'b0;
         end
         if (has_flag(d)) pending_q[warp][FirstFlag+int'(d.predicate)] <= 1'b0;
       end

@@ -29,9 +29,9 @@ module cache_tags
   always_comb begin
     lookup_o = '0;
     if (lookup_i) begin
-      automatic line_index_t index = '{way: victims_q[line_i[4:0]], set: line_i[4:0]};
+      automatic line_index_t index = '{way: victims_q[line_i[4:0]], set_number: line_i[4:0]};
       for (int way = 0; way < MaxWays; way++) begin
-        automatic line_index_t candidate = '{way: 4'(way), set: line_i[4:0]};
+        automatic line_index_t candidate = '{way: 4'(way), set_number: line_i[4:0]};
         if (valid_q[candidate] && lines_q[candidate] == line_i) begin
           lookup_o.hit = 1'b1;
           index = candidate;
@@ -53,7 +53,7 @@ module cache_tags
         last_miss_q[index] <= miss_i;
         valid_q[index] <= 1'b1;
         pending_q[index] <= 1'b1;
-        victims_q[index.set] <= index.way + 1'b1 == ways_i ? '0 : index.way + 1'b1;
+        victims_q[index.set_number] <= index.way + 1'b1 == ways_i ? '0 : index.way + 1'b1;
       end
       TagJoin: last_miss_q[index] <= miss_i;
       TagDirty: dirty_q[index] <= 1'b1;

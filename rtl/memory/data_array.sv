@@ -23,8 +23,8 @@ module data_array
   logic [7:0] line_row;
   logic [5:0] swap;  // Brings a line in the upper half of its row down to the lower.
 
-  assign line_row = {~line_i.way, line_i.set[4:1]};
-  assign swap = {!shared_i && line_i.set[0], 5'b0};
+  assign line_row = {~line_i.way, line_i.set_number[4:1]};
+  assign swap = {!shared_i && line_i.set_number[0], 5'b0};
 
   always_comb begin
     read_data_o = '0;

@@ -13,7 +13,7 @@ package memory_pkg;
 
   typedef struct packed {
     logic [3:0] way;
-    logic [4:0] set;
+    logic [4:0] set_number;
   } line_index_t;
 
   // What a load needs in order to write its registers.

@@ -80,7 +80,7 @@ module operand_collector
       last_port_q <= issue_i[1];
       previous_port_q <= last_port_q;
       for (int slot = 0; slot < Slots; slot++) begin
-        automatic register_t distance = last.sources[slot] - last.destination.register;
+        automatic register_t distance = last.sources[slot] - last.destination.number;
         reusable_q[slot] <= distance < 8'(last.destination.width) ? ZeroRegister : last.sources[slot];
       end
 
@@ -89,9 +89,9 @@ module operand_collector
           operations_q[entry_t'(entry_q+1'b1)][port] <= operation_i[port];
           registers_q[port] <= instruction_i[port].usage.sources;
           for (int slot = 0; slot < Slots; slot++) begin
-            automatic register_t register = instruction_i[port].usage.sources[slot];
-            if (register != ZeroRegister) begin
-              if (continues && reusable_q[slot] == register) from_previous_q[port][slot] <= 1'b1;
+            automatic register_t number = instruction_i[port].usage.sources[slot];
+            if (number != ZeroRegister) begin
+              if (continues && reusable_q[slot] == number) from_previous_q[port][slot] <= 1'b1;
               else from_bank_q[port][slot] <= 1'b1;
             end else if (instruction_i[port].slots_used[slot]) begin
               from_scalar_q[port][slot] <= 1'b1;

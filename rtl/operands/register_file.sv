@@ -27,9 +27,9 @@ module register_file
   typedef logic [$clog2(Warps)-1:0] index_t;
 
   // Of every eight registers, a bank holds two.
-  function automatic row_t row_of(register_base_t base, register_t register);
-    register_base_t number = base + register_base_t'(register);
-    return row_t'({number[$bits(number)-1:3], number[1]});
+  function automatic row_t row_of(register_base_t base, register_t number);
+    register_base_t absolute = base + register_base_t'(number);
+    return row_t'({absolute[$bits(absolute)-1:3], absolute[1]});
   endfunction
 
   function automatic lanes_t merge(lanes_t old_value, lanes_t new_value, mask_t lanes);
@@ -53,9 +53,9 @@ module register_file
           // An aligned pair has its low register in an even bank, and its high one in the next.
           automatic destination_t d = result_i[port].tag.destination;
           automatic logic high = d.width > 1 && bank % 2 == 1;
-          automatic register_t register = d.register | register_t'(high);
-          automatic row_t row = row_of(result_i[port].tag.register_base, register);
-          if (d.width != 0 && register_bank(register) == bank) begin
+          automatic register_t number = d.number | register_t'(high);
+          automatic row_t row = row_of(result_i[port].tag.register_base, number);
+          if (d.width != 0 && register_bank(number) == bank) begin
             rows_q[row] <= merge(rows_q[row], values_i[port][high], result_i[port].lanes);
           end
         end
