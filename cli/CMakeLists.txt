@@ -1,6 +1,5 @@
-smx_library(smx_process SOURCES process.cpp LINK smx_assembly)
 smx_library(smx_commands SOURCES compile_cache.cpp disasm.cpp executable.cpp nvcc.cpp run.cpp
-  LINK smx_process smx_program smx_runtime)
+  LINK smx_host smx_program smx_runtime)
 
 add_executable(smx main.cpp)
 target_compile_definitions(smx PRIVATE SMX_VERSION="${PROJECT_VERSION}")

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cli/process.h"
+#include "arch/host/process.h"
 #include "runtime/run_request.h"
 
 namespace smx {

@@ -15,8 +15,8 @@
 #include <vector>
 
 #include "arch/error.h"
+#include "arch/host/files.h"
 #include "cli/nvcc.h"
-#include "runtime/files.h"
 #include "toolchain/assembly/spelling.h"
 
 namespace smx {

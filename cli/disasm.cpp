@@ -2,11 +2,11 @@
 #include <cstdlib>
 
 #include "arch/error.h"
+#include "arch/host/files.h"
 #include "cli/commands.h"
 #include "cli/compile_cache.h"
 #include "cli/executable.h"
 #include "runtime/console.h"
-#include "runtime/files.h"
 #include "runtime/module_layout.h"
 #include "toolchain/assembly/assembler.h"
 #include "toolchain/assembly/disassembler.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "arch/host/files.h"
 #include "runtime/binary_view.h"
-#include "runtime/files.h"
 
 namespace smx {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "arch/error.h"
+#include "arch/host/files.h"
 #include "cli/commands.h"
-#include "runtime/files.h"
 #include "runtime/session.h"
 
 namespace smx {

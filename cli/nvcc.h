@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/process.h"
+#include "arch/host/process.h"
 
 namespace smx {
 

@@ -8,11 +8,11 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "arch/host/files.h"
 #include "cli/commands.h"
 #include "cli/compile_cache.h"
 #include "cli/executable.h"
 #include "runtime/console.h"
-#include "runtime/files.h"
 #include "runtime/run_program.h"
 #include "runtime/session.h"
 #include "toolchain/assembly/assembler.h"

@@ -1,8 +1,8 @@
 # The tools of `make validate` and `make bench`, and the CUDA programs built for tests and timing.
 add_executable(smx_compare_records tools/compare_records.cpp)
-target_link_libraries(smx_compare_records PRIVATE smx_assembly smx_files)
+target_link_libraries(smx_compare_records PRIVATE smx_assembly smx_host)
 add_executable(smx_bench tools/bench.cpp)
-target_link_libraries(smx_bench PRIVATE smx_process smx_files)
+target_link_libraries(smx_bench PRIVATE smx_host)
 add_library(smx_log_copies OBJECT tools/log_copies.cpp)
 target_link_libraries(smx_log_copies PRIVATE smx_options)
 

@@ -1,9 +1,8 @@
 smx_library(smx_program SOURCES run_program.cpp LINK smx_assembly smx_device)
-smx_library(smx_files SOURCES files.cpp)
 smx_library(smx_runtime
   SOURCES console.cpp fat_binary.cpp module_layout.cpp run_request.cpp session.cpp
           statistics_json.cpp summary.cpp
-  LINK smx_files smx_assembly smx_cpp_tb smx_toolchain ${CMAKE_DL_LIBS})
+  LINK smx_host smx_assembly smx_cpp_tb smx_toolchain ${CMAKE_DL_LIBS})
 target_link_libraries(smx_runtime PRIVATE
   nlohmann_json::nlohmann_json PkgConfig::zstd PkgConfig::lz4)
 

@@ -10,10 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "arch/host/files.h"
 #include "cpp_tb/models.h"
 #include "runtime/console.h"
-#include "runtime/files.h"
 #include "runtime/report.h"
+#include "toolchain/assembly/disassembler.h"
 #include "toolchain/assembly/spelling.h"
 
 namespace smx {
@@ -108,6 +109,7 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   options.run.warn = say_warning;
   options.run.progress = show_progress;
   options.library_folder = library_folder();
+  options.describe = [](const Instruction& in, uint32_t pc) { return disassemble(in, pc); };
   return options;
 }
 

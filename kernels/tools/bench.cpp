@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "arch/error.h"
-#include "cli/process.h"
-#include "runtime/files.h"
+#include "arch/host/files.h"
+#include "arch/host/process.h"
 
 namespace smx {
 namespace {

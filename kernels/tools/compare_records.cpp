@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "arch/error.h"
-#include "runtime/files.h"
+#include "arch/host/files.h"
 #include "toolchain/assembly/scanner.h"
 #include "toolchain/assembly/spelling.h"
 

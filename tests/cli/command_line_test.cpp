@@ -1,8 +1,8 @@
 // The smx command where no nvcc is needed: options, assembly files, the summary and bad input.
 #include <unistd.h>
 
+#include "arch/host/files.h"
 #include "cli/nvcc.h"
-#include "runtime/files.h"
 #include "runtime/report.h"
 #include "tests/cli/command_test.h"
 #include "toolchain/assembly/spelling.h"

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "arch/error.h"
+#include "arch/host/files.h"
 #include "cli/nvcc.h"
-#include "runtime/files.h"
 #include "runtime/run_request.h"
 
 namespace smx::test {

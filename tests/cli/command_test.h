@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "cli/process.h"
+#include "arch/host/process.h"
 
 namespace smx::test {
 

@@ -1,5 +1,5 @@
 // How CUDA source becomes a program: the cache, `smx nvcc`, and binaries that smx cannot run.
-#include "runtime/files.h"
+#include "arch/host/files.h"
 #include "tests/cli/command_test.h"
 
 namespace smx::test {

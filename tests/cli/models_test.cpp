@@ -1,7 +1,7 @@
 // Every program of kernels/ on all four models, and the contract of --stats.
 #include <nlohmann/json.hpp>
 
-#include "runtime/files.h"
+#include "arch/host/files.h"
 #include "tests/cli/command_test.h"
 
 namespace smx::test {

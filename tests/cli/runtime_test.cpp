@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "arch/host/files.h"
 #include "arch/settings.h"
-#include "runtime/files.h"
 #include "tests/cli/command_test.h"
 
 namespace smx::test {

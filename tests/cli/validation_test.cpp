@@ -2,7 +2,7 @@
 // mock nvcc builds for the functional model and makes up the GPU's name.
 #include <unistd.h>
 
-#include "runtime/files.h"
+#include "arch/host/files.h"
 #include "tests/cli/command_test.h"
 
 namespace smx::test {

@@ -1,4 +1,4 @@
-#include "cli/process.h"
+#include "arch/host/process.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -13,9 +13,10 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 
 #include "arch/error.h"
-#include "toolchain/assembly/spelling.h"
+#include "arch/host/files.h"
 
 namespace smx {
 namespace {
@@ -24,7 +25,8 @@ double seconds(timeval time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
 }
 
-// In the child. If it cannot become the command, it sends errno up the pipe.
+// In the child, where only async-signal-safe calls are allowed. If it cannot become the command, it
+// sends errno up the pipe.
 [[noreturn]] void become(const std::vector<char*>& words, Redirection redirection, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (redirection.output >= 0) dup2(redirection.output, STDOUT_FILENO);
@@ -63,7 +65,7 @@ Outcome run_command(const Command& command, Redirection redirection) {
   if (child == 0) become(words, redirection, pipe[1]);
   close(pipe[1]);
   int reason = 0;
-  const bool started = read(pipe[0], &reason, sizeof reason) <= 0;
+  const bool started = TEMP_FAILURE_RETRY(read(pipe[0], &reason, sizeof reason)) <= 0;
   close(pipe[0]);
 
   int status = 0;
@@ -78,10 +80,17 @@ Outcome run_command(const Command& command, Redirection redirection) {
           static_cast<double>(usage.ru_maxrss) / 1024};
 }
 
+std::string output_of(const Command& command) {
+  const ScratchFile output;
+  const int status = run_command(command, {.output = output.descriptor()}).status;
+  if (status != 0) throw Error("{} failed, with status {}", command.front(), status);
+  return read_file(output.path());
+}
+
 std::vector<std::string> find_in_path(const std::string& name) {
-  const std::string folders = environment("PATH");
+  std::istringstream folders(environment("PATH"));
   std::vector<std::string> found;
-  for (const std::string_view folder : split(folders, ":")) {
+  for (std::string folder; std::getline(folders, folder, ':');) {
     std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
     if (is_executable_file(path)) found.push_back(std::move(path));
   }

@@ -1,4 +1,5 @@
-// Running other programs, always from an argument vector and never through a shell.
+// Running other programs, always from an argument vector and never through a shell. All of this may
+// be called from any thread of a user's program.
 #pragma once
 
 #include <string>
@@ -41,6 +42,9 @@ struct Redirection {
 
 // Waits for the command, which is ended too if this process is. Throws Error if it cannot start.
 Outcome run_command(const Command& command, Redirection redirection = {});
+
+// What the command writes to standard output. Throws Error if it fails.
+std::string output_of(const Command& command);
 
 // Every program of that name in the PATH, in order.
 std::vector<std::string> find_in_path(const std::string& name);
