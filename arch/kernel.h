@@ -1,9 +1,12 @@
 // A kernel's machine code, and the conventions that the toolchain and the models share.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace smx {
@@ -25,6 +28,10 @@ constexpr uint32_t kBlockDimOffset = 0x00;       // x, y and z, 32 bits each.
 constexpr uint32_t kGridDimOffset = 0x0c;        // x, y and z.
 constexpr uint32_t kDynamicSharedOffset = 0x18;  // Bytes of dynamic shared memory.
 constexpr uint32_t kSmCountOffset = 0x1c;
+// 64 bits: the address of a cooperative launch's 8 zeroed bytes of workspace, and 0 in any other.
+constexpr uint32_t kGridWorkspaceOffset = 0x20;
+constexpr uint32_t kGridIdOffset = 0x28;    // 64 bits: the launch's number, counting from 1.
+constexpr uint32_t kClockMhzOffset = 0x30;  // The SM's clock rate, for the nanosecond timer.
 constexpr uint32_t kParameterOffset = 0x40;
 constexpr uint32_t kMaxParameterBytes = 4096;
 constexpr uint32_t kMaxLocalBytes = 512 * 1024;
@@ -54,12 +61,25 @@ struct SourceLine {
   uint32_t cuda_line = 0;
 };
 
+// Why the toolchain put a TRAP in the code.
+enum class TrapReason : uint8_t { Program, Assertion, StackOverflow, BadCall, OutsideSurface };
+
+constexpr std::string_view describe(TrapReason reason) {
+  constexpr std::array<std::string_view, 5> kTexts{
+      "trap", "assertion failed",
+      "stack overflow; cudaDeviceSetLimit(cudaLimitStackSize, bytes) gives threads a larger stack",
+      "call through a pointer that is not the address of a function of that type",
+      "access outside a surface, whose boundary mode is trap"};
+  return kTexts.at(static_cast<size_t>(reason));
+}
+
 struct KernelImage {
   std::string name;    // As in the PTX or assembly file.
   std::string origin;  // That file.
   std::vector<uint64_t> code;
   std::vector<SourceLine> lines;  // One for each word of code.
   std::vector<std::string> cuda_files;
+  std::map<uint32_t, TrapReason> traps;  // By index in `code`. Any other TRAP is the program's.
   std::vector<std::byte> literals;
   std::vector<Parameter> parameters;
   uint32_t registers = 0;          // Of a thread; the code names no register beyond them.
