@@ -48,7 +48,7 @@ struct Launch {
 // A launch that the GPU cannot run.
 class LaunchError : public Error {
  public:
-  enum class Kind : uint8_t { Configuration, Resources };
+  enum class Kind : uint8_t { Configuration, SharedMemory, Resources };
   LaunchError(Kind kind, const Error& error) : Error(error), kind_(kind) {}
   Kind kind() const { return kind_; }
 

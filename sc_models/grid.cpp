@@ -47,7 +47,7 @@ void check_limits(const Launch& launch, const Settings& settings) {
     check_limit(launch, kConfiguration, "threads in a block, against its launch bounds",
                 launch.block.count(), image.max_block_threads);
   }
-  check_limit(launch, kConfiguration, "bytes of shared memory in a block",
+  check_limit(launch, LaunchError::Kind::SharedMemory, "bytes of shared memory in a block",
               uint64_t{image.shared_bytes} + launch.dynamic_shared_bytes, kMaxSharedBytes);
   check_limit(launch, kConfiguration, "bytes of parameters", launch.parameters.size(),
               kMaxParameterBytes);

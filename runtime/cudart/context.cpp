@@ -95,6 +95,7 @@ Status run_body(const CallBody& body, Context& context, const char* function, Ca
     return error.status();
   } catch (const LaunchError& error) {
     fail_run(error.what());
+    if (error.kind() == LaunchError::Kind::SharedMemory) return Status::InvalidValue;
     return error.kind() == LaunchError::Kind::Resources ? Status::LaunchOutOfResources
                                                         : Status::InvalidConfiguration;
   } catch (const Error& error) {  // GPU code that smx cannot load.

@@ -114,10 +114,8 @@ Chip::Chip(const sc_core::sc_module_name& name, const Settings& settings, RunOpt
 
 Chip::~Chip() = default;
 
-uint64_t Chip::now() const { return parts_->clock.now(); }
-
 void Chip::host_transfer(uint64_t address, uint64_t bytes, bool to_device) {
-  parts_->clock.advance_to(now() + copy_cycles(bytes));
+  time_ += copy_cycles(bytes);
   parts_->copy_engine.record(address, bytes, to_device);
 }
 
@@ -125,13 +123,14 @@ Counters Chip::run(const Grid& grid) {
   std::vector<IssueNotes>& notes = parts_->notes[grid.entry_pc()];
   if (notes.empty()) notes = note_issues(*grid.launch.kernel);
   Run run{.resident = {grid, notes, grid.packed_thread_ids(), memory().code_end()},
-          .first_cycle = now() + settings().launch_latency};
+          .first_cycle = std::max(time_ + settings().launch_latency, parts_->clock.now())};
   run.cycle_limit = run.first_cycle + allowance(statistics().total.cycles);
   run_ = &run;
   wake_at(run.first_cycle);
   while (!run.ended) run_kernel_();
   run_ = nullptr;
   if (run.failure) {
+    time_ = parts_->clock.now();
     for (SmPort& port : parts_->ports) port.abort();
     std::rethrow_exception(run.failure);
   }
@@ -153,7 +152,8 @@ void Chip::process() {
     finish_grid();
   } catch (...) {
     run_->failure = std::current_exception();
-    parts_->clock.advance_to(now() + 2 * settings().link_latency);  // Past what any SM has run.
+    parts_->clock.advance_to(parts_->clock.now() +
+                             2 * settings().link_latency);  // Past what any SM has run.
   }
   run_->ended = true;
   sc_core::sc_pause();
@@ -170,9 +170,10 @@ void Chip::start_grid() {
 uint64_t Chip::run_window() {
   const Grid& grid = run_->resident.grid;
   const BlockDistributor& distributor = parts_->distributor;
-  uint64_t end = now() + window_;
+  uint64_t end = parts_->clock.now() + window_;
   if (!distributor.finished()) {
-    if (now() >= run_->cycle_limit) throw over_limit(grid, "cycles", distributor.blocks_done());
+    if (parts_->clock.now() >= run_->cycle_limit)
+      throw over_limit(grid, "cycles", distributor.blocks_done());
     end = std::min(end, run_->cycle_limit);
   }
   step_sms(end);
@@ -223,7 +224,7 @@ void Chip::step_sms(uint64_t end) {
 
 void Chip::pass_on_requests(uint64_t end) {
   std::vector<uint64_t>& senders = parts_->senders;
-  const uint64_t first = now();
+  const uint64_t first = parts_->clock.now();
   const auto note_next = [&](unsigned sm) {
     const uint64_t departure = parts_->ports[sm].next_departure();
     if (departure < end) senders[departure - first] |= uint64_t{1} << sm;
@@ -254,6 +255,7 @@ void Chip::finish_grid() {
   counters.cycles = end - run_->first_cycle;
   counters.blocks = distributor.blocks_done();
   for (SmPort& port : parts_->ports) port.probe().add_to(counters);
+  time_ = end;
   parts_->clock.advance_to(std::max(end, rest));
 }
 

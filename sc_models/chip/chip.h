@@ -30,7 +30,7 @@ class Chip : public sc_core::sc_module, public DeviceBase {
   ~Chip() override;
 
   void host_transfer(uint64_t address, uint64_t bytes, bool to_device) override;
-  uint64_t now() const override;
+  uint64_t now() const override { return time_; }
 
  private:
   struct Parts;
@@ -52,6 +52,7 @@ class Chip : public sc_core::sc_module, public DeviceBase {
   std::unique_ptr<Parts> parts_;
   sc_core::sc_event wake_;
   Run* run_ = nullptr;
+  uint64_t time_ = 0;  // When the last grid or copy ended. SMs may come to rest a little later.
 };
 
 }  // namespace smx

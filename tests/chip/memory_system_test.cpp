@@ -30,7 +30,9 @@ double stream(Bench& bench, uint64_t base, uint64_t bytes, bool writes) {
     script.push_back(await_replies());
     return script;
   });
-  return kStreamBytes / static_cast<double>(counters.cycles) * 0.745;
+  const double rate = kStreamBytes / static_cast<double>(counters.cycles) * 0.745;
+  fmt::print("{:.0f} GB/s\n", rate);
+  return rate;
 }
 
 TEST(MemorySystem, LatencyOfAClosedRowAnOpenRowAndAHit) {

@@ -94,10 +94,12 @@ TEST_F(Models, Stencil1025WithOneRtlSm) {
 
 TEST_F(Models, TimingChangesNoResultAndNoInstructionCount) {
   const std::string program = kBuiltKernels + "divergence";
-  const Observed base = observe("sc", {program, "1025"});
+  // On two SMs, a scheduler has several warps to choose from.
+  const Observed base = observe("sc", {"--set", "sm.count=2", program, "1025"});
   for (const char* setting :
        {"scheduler.policy=lrr", "scheduler.dual_issue=false", "crossbar.latency=7", "sm.count=1"}) {
-    const Observed other = observe("sc", {"--set", setting, program, "1025"});
+    const Observed other =
+        observe("sc", {"--set", "sm.count=2", "--set", setting, program, "1025"});
     EXPECT_TRUE(other.copies == base.copies) << setting;
     EXPECT_EQ(other.statistics["total"]["warp_instructions"],
               base.statistics["total"]["warp_instructions"]);
