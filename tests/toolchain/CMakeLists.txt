@@ -1,0 +1,3 @@
+smx_test(toolchain_test SOURCES *.cpp LINK smx_toolchain smx_assembly smx_functional)
+# The host's results are computed in each rounding mode.
+target_compile_options(toolchain_test PRIVATE -frounding-math)
