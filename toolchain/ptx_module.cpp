@@ -63,10 +63,24 @@ void generate(Graph& graph, uint32_t max_registers, KernelImage& image) {
 
 struct PtxModule::Contents : Module {};
 
+void ModuleVariable::Pointer::fill_in(std::vector<std::byte>& value, uint64_t address) const {
+  for (unsigned i = 0; i < bytes; ++i) {
+    value[offset + i] = std::byte((address + addend) >> 8 * (first_byte + i));
+  }
+}
+
+std::vector<std::byte> ModuleVariable::initial_value(const VariableAddresses& addresses) const {
+  std::vector<std::byte> value = initial;
+  for (const Pointer& pointer : pointers) pointer.fill_in(value, addresses.at(pointer.variable));
+  return value;
+}
+
 PtxModule::PtxModule(std::string text, std::string origin)
-    : contents_(std::make_unique<Contents>()) {
-  contents_->text = std::move(text);
-  contents_->origin = std::move(origin);
+    : PtxModule(std::vector<PtxSource>{{std::move(text), std::move(origin)}}) {}
+
+PtxModule::PtxModule(std::vector<PtxSource> sources) : contents_(std::make_unique<Contents>()) {
+  if (sources.empty()) throw Error("there is no PTX to link");
+  for (PtxSource& source : sources) contents_->sources.push_back({std::move(source), {}, {}});
   parse_module(*contents_);
 }
 
@@ -81,22 +95,30 @@ uint32_t PtxModule::constant_bytes() const { return contents_->constant_bytes; }
 std::vector<std::string> PtxModule::kernel_names() const {
   std::vector<std::string> names;
   for (const Routine& routine : contents_->routines) {
-    if (routine.is_kernel && routine.body) names.emplace_back(routine.name);
+    if (routine.is_kernel && routine.body) names.push_back(routine.linked_name);
   }
   return names;
 }
 
+std::string PtxModule::linked_name(size_t source, std::string_view name) const {
+  const Module& module = *contents_;
+  const Routine* routine = module.routine(module.sources.at(source), name);
+  if (routine != nullptr) return routine->linked_name;
+  const Declaration* variable = module.declaration(module.sources.at(source), name);
+  return variable != nullptr && variable->variable ? module.variables[*variable->variable].name
+                                                   : std::string(name);
+}
+
 KernelImage PtxModule::translate(std::string_view kernel, const TranslateOptions& options) const {
   const Module& module = *contents_;
-  const auto index = module.routine_index.find(kernel);
-  const Routine* routine =
-      index == module.routine_index.end() ? nullptr : &module.routines[index->second];
-  if (routine == nullptr || !routine->is_kernel || !routine->body) {
-    throw Error("{}: there is no kernel '{}'", module.origin, kernel);
+  const auto index = module.kernels.find(kernel);
+  if (index == module.kernels.end()) {
+    throw Error("{}: there is no kernel '{}'", module.sources[0].origin, kernel);
   }
+  const Routine* routine = &module.routines[index->second];
   KernelImage image;
   image.name = kernel;
-  image.origin = module.origin;
+  image.origin = routine->source->origin;
   image.cuda_files = module.files;
   image.max_block_threads = routine->max_threads;
   Graph graph = lower_kernel(module, *routine, options, image);
@@ -104,7 +126,7 @@ KernelImage PtxModule::translate(std::string_view kernel, const TranslateOptions
     optimize(graph);
     generate(graph, register_limit(*routine, options), image);
   } catch (const Error& error) {
-    throw Error("{}:{}: {}: {}", module.origin, routine->line, kernel, error.what());
+    throw Error("{}:{}: {}: {}", routine->source->origin, routine->line, kernel, error.what());
   }
   return image;
 }

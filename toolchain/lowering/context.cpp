@@ -28,7 +28,7 @@ Context::Context(const Module& source, const TranslateOptions& options, Graph& g
 void Context::fail(const std::string& message) const {
   if (statement_ == nullptr) {
     const Routine& kernel = *frames_.front().routine;
-    throw Error("{}:{}: {}: {}", module.origin, kernel.line, kernel.name, message);
+    throw Error("{}:{}: {}: {}", kernel.source->origin, kernel.line, kernel.name, message);
   }
   std::string name(statement_->name);
   for (const std::string_view modifier : statement_->modifiers) name += modifier;
@@ -36,7 +36,7 @@ void Context::fail(const std::string& message) const {
   const std::string cuda =
       line.cuda_line == 0 ? ""
                           : fmt::format(" ({}:{})", module.files[line.cuda_file], line.cuda_line);
-  throw Error("{}:{}{}: {}: {}", module.origin, line.line, cuda, name, message);
+  throw Error("{}:{}{}: {}: {}", frame().routine->source->origin, line.line, cuda, name, message);
 }
 
 void Context::open(const Routine& routine) {
@@ -47,7 +47,7 @@ void Context::open(const Routine& routine) {
   }
   if (frames_.size() == kMaxNesting) fail(fmt::format("calls nest over {} deep", kMaxNesting));
   const auto [body, is_new] = bodies_.try_emplace(&routine);
-  if (is_new) body->second = parse_body(module, routine);
+  if (is_new) body->second = parse_body(routine);
   Frame& frame = frames_.emplace_back();
   frame.routine = &routine;
   frame.body = &body->second;
@@ -145,10 +145,10 @@ Symbol* Context::find(std::string_view name) {
     if (exact != scope.names.end()) return &declared(exact->second);
     if (id == 0) break;
   }
-  const auto global = module.declarations.find(name);
-  if (global == module.declarations.end()) return nullptr;
-  Symbol& symbol = statics_[&global->second];
-  symbol.declaration = &global->second;
+  const Declaration* global = module.declaration(*frame().routine->source, name);
+  if (global == nullptr) return nullptr;
+  Symbol& symbol = statics_[global];
+  symbol.declaration = global;
   return &symbol;
 }
 
@@ -229,12 +229,15 @@ uint64_t Context::constant_bank_address() const {
 
 Number Context::address_of(Symbol& symbol) {
   const Declaration& declaration = *symbol.declaration;
-  if (symbol.is(Kind::Global)) return imm64(device_address(declaration.name));
+  if (symbol.is(Kind::Global) && declaration.variable) {
+    return imm64(device_address(module.variables[*declaration.variable].name));
+  }
   if (symbol.is(Kind::Shared) && declaration.is_extern) {
     dynamic_alignment_ = std::max(dynamic_alignment_, declaration.alignment);
     return {dynamic_shared_, imm(0)};
   }
-  if (declaration.is_extern) fail(fmt::format("'{}' is not in this module", declaration.name));
+  if (declaration.is_extern)
+    fail(fmt::format("'{}' is declared, but no source defines it", declaration.name));
   if (symbol.is(Kind::Constant)) return imm64(declaration.bank_offset);
   if (symbol.place == kNone && symbol.is(Kind::Shared)) {
     symbol.place = allocate_shared(declaration.bytes, declaration.alignment);

@@ -58,6 +58,9 @@ class Context {
 
   // Looks a name up from the current statement. Null if it is not declared.
   Symbol* find(std::string_view name);
+  const Routine* find_routine(std::string_view name) const {
+    return module.routine(*frame().routine->source, name);
+  }
   BlockId label(std::string_view name);
 
   // A variable's address in its own state space.

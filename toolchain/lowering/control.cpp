@@ -56,16 +56,13 @@ std::vector<Word> actual_words(Site& s, const Argument& actual, const Declaratio
 }
 
 const Routine& find_callee(Site& s, std::string_view name) {
-  const Module& module = s.context.module;
-  const auto index = module.routine_index.find(name);
+  const Routine* callee = s.context.find_routine(name);
   if (s.context.find(name) != nullptr) s.fail("an indirect call is not supported");
-  if (index == module.routine_index.end() || module.routines[index->second].is_kernel) {
-    s.fail(fmt::format("'{}' is not a function", name));
-  }
-  if (!module.routines[index->second].body) {
+  if (callee == nullptr || callee->is_kernel) s.fail(fmt::format("'{}' is not a function", name));
+  if (!callee->body) {
     s.fail(fmt::format("the call to the external function '{}' is not supported", name));
   }
-  return module.routines[index->second];
+  return *callee;
 }
 
 void lower_call(Site& s) {

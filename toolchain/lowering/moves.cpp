@@ -114,7 +114,6 @@ std::optional<Number> read_special_register(Builder& b, const Argument& argument
   const auto from_lane = [&](uint32_t bits) {
     return b.shift_left(imm(bits), b.special(SpecialRegister::Lane));
   };
-  if (name == "WARP_SZ") return imm(kWarpSize);
   if (name == "%laneid") return b.special(SpecialRegister::Lane);
   if (name == "%warpid") return b.special(SpecialRegister::Warp);
   if (name == "%smid") return b.special(SpecialRegister::Sm);

@@ -140,8 +140,8 @@ Number Site::read(const Argument& argument, Type type) {
     value = context.address_of(*symbol);
   } else if (const auto special = read_special_register(b, argument)) {
     value = special->is_wide() ? *special : b.widen(special->low, false);
-  } else if (context.module.routine_index.contains(argument.name)) {
-    value = imm64(routine_address(context.module.routine_index.at(argument.name)));
+  } else if (const Routine* function = context.find_routine(argument.name)) {
+    value = imm64(context.module.address_of(*function));
   } else {
     fail(
         fmt::format("'{}{}' is not declared, or not supported", argument.name, argument.component));

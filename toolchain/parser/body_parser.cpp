@@ -2,14 +2,15 @@
 #include <fmt/core.h>
 
 #include "toolchain/parser/declarations.h"
+#include "toolchain/parser/expressions.h"
 
 namespace smx::ptx {
 namespace {
 
 class BodyParser {
  public:
-  BodyParser(const Module& module, TextPosition start)
-      : module_(module), lexer_(module.text, module.origin, start) {}
+  BodyParser(const Source& source, TextPosition start)
+      : source_(source), lexer_(source.text, source.origin, start) {}
 
   Body parse(const Routine& routine) {
     body_.scopes.emplace_back();
@@ -71,11 +72,11 @@ class BodyParser {
   }
 
   void parse_location() {
-    const auto file = module_.file_index.find(parse_count(lexer_, UINT32_MAX));
+    const auto file = source_.file_index.find(parse_count(lexer_, UINT32_MAX));
     const uint32_t line = parse_count(lexer_, UINT32_MAX);
     parse_count(lexer_, UINT32_MAX);                                      // The column.
     if (lexer_.peek().text == ",") lexer_.skip_line(lexer_.peek().line);  // Where it was inlined.
-    location_ = file == module_.file_index.end() ? SourceLine{} : SourceLine{0, file->second, line};
+    location_ = file == source_.file_index.end() ? SourceLine{} : SourceLine{0, file->second, line};
   }
 
   // Returns whether the label marks a place in the code.
@@ -89,7 +90,7 @@ class BodyParser {
         label.labels.push_back(lexer_.expect(Token::Kind::Name, "a label"));
       } while (lexer_.accept(","));
     } else if (lexer_.accept(".callprototype") || lexer_.accept(".calltargets")) {
-      label.kind = Declaration::Kind::Opaque;
+      label.kind = Declaration::Kind::CallTargets;
       while (!lexer_.at(Token::Kind::End) && !lexer_.accept(";")) lexer_.next();
     }
     declare(label);
@@ -111,6 +112,7 @@ class BodyParser {
       if (!parse_label(statement.name)) return;
     } else {
       while (lexer_.at(Token::Kind::Directive)) statement.modifiers.push_back(lexer_.next().text);
+      in_call_ = statement.name == "call";
       statement.arguments = parse_list(";", 1);
     }
     body_.statements.push_back(std::move(statement));
@@ -137,7 +139,10 @@ class BodyParser {
   Argument parse_argument(unsigned depth) {
     Argument argument;
     argument.inverted = lexer_.accept("!");
-    if (lexer_.at(Token::Kind::Name)) {
+    if (at_expression(lexer_) && !(in_call_ && depth == 1 && lexer_.peek().text == "(")) {
+      argument.kind = Argument::Kind::Literal;
+      argument.literal = parse_expression(lexer_);
+    } else if (lexer_.at(Token::Kind::Name)) {
       argument.name = lexer_.next().text;
       if (lexer_.at(Token::Kind::Directive)) argument.component = lexer_.next().text;
       argument.literal.bits = parse_offset(lexer_);
@@ -147,29 +152,24 @@ class BodyParser {
     } else if (lexer_.peek().text == "{" || lexer_.peek().text == "(") {
       argument.kind = Argument::Kind::List;
       argument.items = parse_list(lexer_.next().text == "{" ? "}" : ")", depth + 1);
-    } else if (lexer_.at(Token::Kind::Number) || lexer_.peek().text == "-") {
-      argument.kind = Argument::Kind::Literal;
-      argument.literal = parse_literal(lexer_);
-      if (argument.literal.kind == Literal::Kind::Integer) {
-        argument.literal.bits += parse_offset(lexer_);
-      }
     } else {
       lexer_.fail_expecting("an operand");
     }
     return argument;
   }
 
-  const Module& module_;
+  const Source& source_;
   Lexer lexer_;
   Body body_;
   uint32_t scope_ = 0;
   SourceLine location_;
+  bool in_call_ = false;  // There, parentheses hold lists and not expressions.
 };
 
 }  // namespace
 
-Body parse_body(const Module& module, const Routine& routine) {
-  return BodyParser(module, routine.body.value()).parse(routine);
+Body parse_body(const Routine& routine) {
+  return BodyParser(*routine.source, routine.body.value()).parse(routine);
 }
 
 }  // namespace smx::ptx

@@ -4,44 +4,14 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
 #include <utility>
 
-#include "arch/execute.h"
+#include "toolchain/parser/expressions.h"
 
 namespace smx::ptx {
 namespace {
 
 constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 40;
-
-template <typename Number, typename... Base>
-bool read_number(std::string_view digits, Number& number, Base... base) {
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, number, base...);
-  return result.ec == std::errc() && result.ptr == end;
-}
-
-std::optional<Literal> to_literal(std::string_view text) {
-  Literal literal;
-  const char prefix = text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | ' ') : ' ';
-  bool valid = false;
-  if (prefix == 'f' || prefix == 'd') {
-    literal.kind = prefix == 'f' ? Literal::Kind::Single : Literal::Kind::Double;
-    valid =
-        text.size() == (prefix == 'f' ? 10 : 18) && read_number(text.substr(2), literal.bits, 16);
-  } else if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
-    const DefaultFloatMode mode;
-    double value = 0;
-    valid = read_number(text, value);
-    literal = {Literal::Kind::Double, std::bit_cast<uint64_t>(value)};
-  } else {
-    if (text.ends_with('U')) text.remove_suffix(1);
-    valid = prefix == 'x' || prefix == 'b'
-                ? read_number(text.substr(2), literal.bits, prefix == 'x' ? 16 : 2)
-                : read_number(text, literal.bits, text[0] == '0' ? 8 : 10);
-  }
-  return valid ? std::optional(literal) : std::nullopt;
-}
 
 std::optional<Declaration::Kind> accept_space(Lexer& lexer) {
   using enum Declaration::Kind;
@@ -77,51 +47,6 @@ std::optional<Type> type_named(std::string_view word) {
   return exists ? std::optional(type) : std::nullopt;
 }
 
-std::optional<uint64_t> Literal::as(Type type) const {
-  if (kind == Kind::Integer) {
-    if (type.is_float() && bits != 0) return std::nullopt;
-    return type.is_predicate() ? static_cast<uint64_t>(bits != 0) : bits;
-  }
-  if ((!type.is_float() && type.kind != Type::Kind::Bits) || type.bits < 32) return std::nullopt;
-  if (type.is_wide() == (kind == Kind::Double)) return bits;
-  const DefaultFloatMode mode;
-  if (type.is_wide()) {
-    return std::bit_cast<uint64_t>(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
-  }
-  return std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(bits)));
-}
-
-Literal parse_literal(Lexer& lexer) {
-  const bool negative = lexer.accept("-");
-  if (!lexer.at(Token::Kind::Number)) lexer.fail_expecting("a number");
-  std::optional<Literal> literal = to_literal(lexer.peek().text);
-  if (!literal) lexer.fail_expecting("a number of at most 64 bits");
-  lexer.next();
-  if (!negative) return *literal;
-  if (literal->kind == Literal::Kind::Integer) return {literal->kind, -literal->bits};
-  const unsigned sign = literal->kind == Literal::Kind::Single ? 31 : 63;
-  return {literal->kind, literal->bits ^ uint64_t{1} << sign};
-}
-
-uint64_t parse_count(Lexer& lexer, uint64_t maximum) {
-  const auto literal = lexer.at(Token::Kind::Number) ? to_literal(lexer.peek().text) : std::nullopt;
-  if (!literal || literal->kind != Literal::Kind::Integer || literal->bits > maximum) {
-    lexer.fail_expecting(fmt::format("a whole number up to {}", maximum));
-  }
-  lexer.next();
-  return literal->bits;
-}
-
-uint64_t parse_offset(Lexer& lexer) {
-  uint64_t offset = 0;
-  while (lexer.accept("+") || lexer.peek().text == "-") {
-    const Literal term = parse_literal(lexer);
-    if (term.kind != Literal::Kind::Integer) lexer.fail("an offset must be a whole number");
-    offset += term.bits;
-  }
-  return offset;
-}
-
 std::optional<Declaration> parse_storage(Lexer& lexer) {
   const auto kind = accept_space(lexer);
   if (!kind) return std::nullopt;
@@ -137,14 +62,18 @@ std::optional<Declaration> parse_storage(Lexer& lexer) {
       if (lexer.accept(".align")) parse_alignment(lexer);
     } else if (lexer.accept(".attribute")) {
       for (const char* word : {"(", ".managed", ")"}) lexer.expect(word);
+      storage.is_managed = true;
     } else if (lexer.accept(".texref") || lexer.accept(".surfref") || lexer.accept(".samplerref")) {
       storage.kind = Declaration::Kind::Opaque;
       type = kU64;
     } else if (lexer.accept(".f16x2")) {
       type = Type{};
-    } else if (*kind != Declaration::Kind::Register && lexer.accept(".v2")) {
+    } else if (lexer.accept(".b128")) {
+      type = Type{Type::Kind::Bits, 64};
       elements = 2;
-    } else if (*kind != Declaration::Kind::Register && lexer.accept(".v4")) {
+    } else if (lexer.accept(".v2")) {
+      elements = 2;
+    } else if (lexer.accept(".v4")) {
       elements = 4;
     } else {
       type = type_named(lexer.peek().text);
@@ -152,7 +81,7 @@ std::optional<Declaration> parse_storage(Lexer& lexer) {
       lexer.next();
     }
   }
-  if (!type || (type->is_predicate() && *kind != Declaration::Kind::Register)) {
+  if (!type || (type->is_predicate() && (*kind != Declaration::Kind::Register || elements > 1))) {
     lexer.fail_expecting("a supported type");
   }
   storage.type = *type;

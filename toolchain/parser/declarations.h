@@ -1,4 +1,4 @@
-// The grammar that modules and bodies share: literals and the declarations of variables.
+// The grammar that modules and bodies share: the declarations of variables.
 #pragma once
 
 #include <optional>
@@ -7,12 +7,6 @@
 #include "toolchain/parser/syntax.h"
 
 namespace smx::ptx {
-
-Literal parse_literal(Lexer& lexer);
-uint64_t parse_count(Lexer& lexer, uint64_t maximum);
-
-// Any "+ 4" or "- 4" that follows a name.
-uint64_t parse_offset(Lexer& lexer);
 
 // What the names of one declaration share, such as ".shared .align 8 .f32". Nothing, if the next
 // token is not a state space.

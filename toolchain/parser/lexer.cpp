@@ -11,12 +11,28 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
 
+bool is_long_operator(char first, char second) {
+  if (second == '=') return first == '<' || first == '>' || first == '=' || first == '!';
+  return first == second && (first == '<' || first == '>' || first == '&' || first == '|');
+}
+
 }  // namespace
 
 Lexer::Lexer(std::string_view text, std::string_view origin, TextPosition start)
     : text_(text), origin_(origin), cursor_(start) {
-  if (start.offset == 0 && text.starts_with(kByteOrderMark)) cursor_.offset = kByteOrderMark.size();
+  if (start.offset == 0) check_encoding();
   next();
+}
+
+void Lexer::check_encoding() {
+  token_.line = 1;
+  if (text_.starts_with(kByteOrderMark)) cursor_.offset = kByteOrderMark.size();
+  if (text_.starts_with("\xff\xfe") || text_.starts_with("\xfe\xff")) {
+    fail("the text is UTF-16; save it as UTF-8");
+  }
+  if (text_.find('\n') == std::string_view::npos && text_.find('\r') != std::string_view::npos) {
+    fail("its lines end in CR alone; save it with LF or CRLF");
+  }
 }
 
 TextPosition Lexer::position() const {
@@ -90,7 +106,7 @@ Token Lexer::next() {
     scan_string();
   } else if (c > ' ' && c <= '~') {
     token_.kind = Token::Kind::Symbol;
-    ++cursor_.offset;
+    cursor_.offset += is_long_operator(c, look(1)) ? 2 : 1;
   } else {
     fail(fmt::format("the byte {:#04x} cannot appear in PTX", static_cast<uint8_t>(c)));
   }
@@ -113,13 +129,14 @@ std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {
   return next().text;
 }
 
-void Lexer::skip_braces() {
+void Lexer::skip_braces(const std::function<void(const Token&)>& visit) {
   const uint32_t line = token_.line;
   expect("{");
   for (size_t depth = 1; depth != 0; next()) {
     if (at(Token::Kind::End)) fail(fmt::format("the '{{' of line {} is never closed", line));
     if (token_.text[0] == '{') ++depth;
     if (token_.text[0] == '}') --depth;
+    if (visit) visit(token_);
   }
 }
 

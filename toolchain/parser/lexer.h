@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -34,8 +35,8 @@ class Lexer {
   void expect(std::string_view text);
   std::string_view expect(Token::Kind kind, std::string_view what);
 
-  // Skips from an opening brace to just past the one that closes it.
-  void skip_braces();
+  // Skips from an opening brace to just past the one that closes it, showing `visit` each token.
+  void skip_braces(const std::function<void(const Token&)>& visit = {});
   // Skips the tokens that remain on `line`.
   void skip_line(uint32_t line);
 
@@ -44,6 +45,7 @@ class Lexer {
 
  private:
   char look(size_t ahead = 0) const;
+  void check_encoding();
   void skip_blanks();
   void scan_word();
   void scan_number();

@@ -1,18 +1,22 @@
 // Parses the top level of a module: its header, variables and the heads of its routines.
 #include <fmt/core.h>
 
+#include <bit>
 #include <charconv>
 
 #include "toolchain/parser/declarations.h"
+#include "toolchain/parser/expressions.h"
+#include "toolchain/parser/linker.h"
 
 namespace smx::ptx {
 namespace {
 
-constexpr uint64_t kMaxInitialBytes = uint64_t{1} << 30;
+constexpr uint64_t kMaxInitialBytes = uint64_t{1} << 28;
 
 class ModuleParser {
  public:
-  explicit ModuleParser(Module& module) : module_(module), lexer_(module.text, module.origin) {}
+  ModuleParser(Module& module, Source& source, Linker& linker)
+      : module_(module), source_(source), linker_(linker), lexer_(source.text, source.origin) {}
 
   void parse() {
     lexer_.expect(".version");
@@ -27,15 +31,17 @@ class ModuleParser {
  private:
   void parse_target() {
     lexer_.expect(".target");
+    unsigned target = 0;
     do {
       const std::string_view name = lexer_.expect(Token::Kind::Name, "a target");
       if (name.starts_with("sm_")) {
-        std::from_chars(name.data() + 3, name.data() + name.size(), module_.target);
+        std::from_chars(name.data() + 3, name.data() + name.size(), target);
       } else if (name != "debug" && !name.starts_with("texmode_")) {
         lexer_.fail(fmt::format("the target option '{}' is not supported", name));
       }
     } while (lexer_.accept(","));
-    if (module_.target == 0) lexer_.fail(".target names no architecture, such as sm_75");
+    if (target == 0) lexer_.fail(".target names no architecture, such as sm_75");
+    module_.target = std::max(module_.target, target);
   }
 
   void parse_directive() {
@@ -46,22 +52,23 @@ class ModuleParser {
       return lexer_.skip_braces();
     }
     if (lexer_.accept(".alias")) return parse_alias();
-    const bool is_extern = lexer_.accept(".extern");
-    for (const char* linkage : {".visible", ".weak", ".common"}) lexer_.accept(linkage);
-    if (lexer_.accept(".entry")) return parse_routine(true);
-    if (lexer_.accept(".func")) return parse_routine(false);
-    std::optional<Declaration> storage = parse_storage(lexer_);
+    const Linkage linkage = lexer_.accept(".extern")                             ? Linkage::Extern
+                            : lexer_.accept(".visible")                          ? Linkage::Visible
+                            : lexer_.accept(".weak") || lexer_.accept(".common") ? Linkage::Weak
+                                                                                 : Linkage::Private;
+    if (lexer_.accept(".entry")) return parse_routine(true, linkage);
+    if (lexer_.accept(".func")) return parse_routine(false, linkage);
+    const std::optional<Declaration> storage = parse_storage(lexer_);
     if (!storage) lexer_.fail_expecting("a kernel, a function or a variable");
-    storage->is_extern = is_extern;
     do {
-      parse_variable(parse_declarator(lexer_, *storage));
+      parse_variable(parse_declarator(lexer_, *storage), linkage);
     } while (lexer_.accept(","));
     lexer_.expect(";");
   }
 
   void parse_file() {
     const uint32_t line = lexer_.peek().line;
-    module_.file_index[parse_count(lexer_, UINT32_MAX)] = module_.files.size();
+    source_.file_index[parse_count(lexer_, UINT32_MAX)] = module_.files.size();
     const std::string_view quoted = lexer_.expect(Token::Kind::String, "a file name");
     std::string& name = module_.files.emplace_back();
     for (size_t i = 1; i + 1 < quoted.size(); ++i) {
@@ -81,9 +88,12 @@ class ModuleParser {
   void parse_alias() {
     const std::string_view alias = lexer_.expect(Token::Kind::Name, "a function");
     lexer_.expect(",");
-    const auto function = module_.routine_index.find(lexer_.peek().text);
-    if (function == module_.routine_index.end()) lexer_.fail_expecting("a function");
-    module_.routine_index[alias] = function->second;
+    const auto function = source_.names.find(lexer_.peek().text);
+    if (function == source_.names.end() || !function->second.is_routine ||
+        module_.routine(source_, alias) == nullptr) {
+      lexer_.fail(".alias needs two functions that are declared");
+    }
+    linker_.alias(source_.names.at(alias).index, function->second.index);
     lexer_.next();
     lexer_.expect(";");
   }
@@ -124,76 +134,67 @@ class ModuleParser {
     }
   }
 
-  void parse_routine(bool is_kernel) {
+  // Only finds the body's end, and the functions that it names other than to call them.
+  void skip_body() {
+    bool in_call = false;
+    lexer_.skip_braces([&](const Token& token) {
+      if (token.text == ";") in_call = false;
+      if (token.kind != Token::Kind::Name || token.text[0] == '%' || in_call) return;
+      in_call = token.text == "call";
+      take_address(token.text);
+    });
+  }
+
+  const Routine* take_address(std::string_view name) {
+    const Routine* routine = module_.routine(source_, name);
+    if (routine != nullptr)
+      module_.routines[routine - module_.routines.data()].address_is_taken = true;
+    return routine;
+  }
+
+  void parse_routine(bool is_kernel, Linkage linkage) {
     Routine routine;
+    routine.source = &source_;
     routine.is_kernel = is_kernel;
     routine.line = lexer_.peek().line;
     if (!is_kernel) routine.results = parse_parameters();
     routine.name = lexer_.expect(Token::Kind::Name, "a name");
     routine.parameters = parse_parameters();
     parse_tuning(routine);
-    const auto [entry, is_new] =
-        module_.routine_index.try_emplace(routine.name, module_.routines.size());
-    if (is_new) module_.routines.push_back(routine);
-    if (lexer_.accept(";")) return;
-    Routine& known = module_.routines[entry->second];
-    if (known.body) lexer_.fail(fmt::format("'{}' is defined twice", routine.name));
-    routine.body = lexer_.position();
-    lexer_.skip_braces();
-    known = std::move(routine);
+    const bool has_body = !lexer_.accept(";");
+    if (has_body) routine.body = lexer_.position();
+    linker_.add(source_, std::move(routine), linkage);
+    if (has_body) skip_body();
   }
 
-  void parse_variable(Declaration declaration) {
+  void parse_variable(const Declaration& declaration, Linkage linkage) {
     using enum Declaration::Kind;
-    const auto known = module_.declarations.find(declaration.name);
-    if (known != module_.declarations.end() && !known->second.is_extern) {
-      if (declaration.is_extern) return;
-      lexer_.fail(fmt::format("'{}' is defined twice", declaration.name));
-    }
     if (declaration.kind == Register || declaration.kind == Parameter ||
         declaration.kind == Local) {
       lexer_.fail(fmt::format("'{}' must be declared inside a function", declaration.name));
     }
-    if ((declaration.kind == Global || declaration.kind == Constant) && !declaration.is_extern) {
-      define_variable(declaration);
+    Definition definition;
+    definition.declaration = declaration;
+    definition.linkage = linkage;
+    definition.source = &source_;
+    definition.line = lexer_.peek().line;
+    const uint32_t index = linker_.declare(source_, declaration, linkage, definition.line);
+    if (linkage == Linkage::Extern) return;
+    if ((declaration.kind == Global || declaration.kind == Constant) && lexer_.accept("=")) {
+      definition.declaration.bytes = parse_initializer(definition, 0, 0);
     }
-    module_.declarations[declaration.name] = declaration;
-  }
-
-  void define_variable(Declaration& declaration) {
-    const bool is_constant = declaration.kind == Declaration::Kind::Constant;
-    if (is_constant) {
-      declaration.bank_offset = round_up(module_.constant_bytes, declaration.alignment);
-    }
-    module_.declarations[declaration.name] = declaration;  // Its own address may be its value.
-    ModuleVariable variable;
-    if (lexer_.accept("=")) {
-      declaration.bytes = parse_initializer(declaration, variable, 0, 0);
-    }
-    variable.name = declaration.name;
-    variable.space = is_constant ? Space::Constant : Space::Global;
-    variable.bytes = declaration.bytes;
-    variable.alignment = declaration.alignment;
-    variable.bank_offset = declaration.bank_offset;
-    if (is_constant) {
-      if (variable.bank_offset + variable.bytes > kConstantBankBytes) {
-        lexer_.fail(fmt::format("'{}' does not fit the {} bytes of constant memory", variable.name,
-                                kConstantBankBytes));
-      }
-      module_.constant_bytes = variable.bank_offset + variable.bytes;
-    }
-    module_.variables.push_back(std::move(variable));
+    linker_.define(index, std::move(definition));
   }
 
   // Parses the value of the element at `offset`, inside `rank` braces, and returns its size.
-  uint64_t parse_initializer(const Declaration& declaration, ModuleVariable& variable, size_t rank,
-                             uint64_t offset) {
+  uint64_t parse_initializer(Definition& definition, size_t rank, uint64_t offset) {
+    const Declaration& declaration = definition.declaration;
     uint64_t stride = declaration.type.bits / 8;
     if (rank == declaration.dimensions.size()) {
-      const uint64_t bits = parse_element(declaration.type, variable, offset);
-      if (offset + stride > kMaxInitialBytes) lexer_.fail("an initial value is limited to 1 GiB");
-      variable.initial.resize(offset + stride);
-      for (unsigned i = 0; i < stride; ++i) variable.initial[offset + i] = std::byte(bits >> 8 * i);
+      initial_bytes_ += offset + stride - definition.initial.size();
+      if (initial_bytes_ > kMaxInitialBytes) lexer_.fail("initial values are limited to 256 MiB");
+      definition.initial.resize(offset + stride);
+      parse_element(definition, offset);
       return stride;
     }
     for (size_t i = rank + 1; i < declaration.dimensions.size(); ++i) {
@@ -207,47 +208,70 @@ class ModuleParser {
       if (count == size && size != 0) {
         lexer_.fail(fmt::format("'{}' has too many initial values", declaration.name));
       }
-      parse_initializer(declaration, variable, rank + 1, offset + stride * count++);
+      parse_initializer(definition, rank + 1, offset + stride * count++);
     }
     lexer_.next();
     return stride * std::max(size, count);
   }
 
-  uint64_t parse_element(Type type, ModuleVariable& variable, uint64_t offset) {
-    if (!lexer_.at(Token::Kind::Name)) {
-      const std::optional<uint64_t> bits = parse_literal(lexer_).as(type);
-      if (!bits) lexer_.fail("this initial value does not suit the variable's type");
-      return *bits;
+  // A number or an address, or one byte of either: 0xff00(x) is the second.
+  void parse_element(Definition& definition, uint64_t offset) {
+    const Type type = definition.declaration.type;
+    ModuleVariable::Pointer place;
+    place.offset = offset;
+    place.bytes = type.bits / 8;
+    std::optional<Literal> value;
+    if (!at_address()) value = parse_expression(lexer_);
+    const bool masked = value && lexer_.accept("(");
+    if (masked) {
+      place.first_byte = std::countr_zero(value->bits) / 8 % 8;
+      place.bytes = 1;
+      if (value->bits != uint64_t{0xff} << 8 * place.first_byte) {
+        lexer_.fail("a mask must select one whole byte");
+      }
+      value = at_address() ? std::nullopt : std::optional(parse_expression(lexer_));
     }
-    if (!type.is_wide()) lexer_.fail("an address as an initial value needs a 64-bit type");
+    if (value) {
+      const std::optional<uint64_t> bits = value->as(type);
+      if (!bits) lexer_.fail("this initial value does not suit the variable's type");
+      place.fill_in(definition.initial, *bits);
+    } else {
+      if (!masked && type.bits < 32) lexer_.fail("an address does not fit the variable's type");
+      parse_address(definition, place, masked || type.is_wide());
+    }
+    if (masked) lexer_.expect(")");
+  }
+
+  bool at_address() const { return lexer_.at(Token::Kind::Name) && !at_expression(lexer_); }
+
+  void parse_address(Definition& definition, ModuleVariable::Pointer place, bool has_room) {
     const bool generic = lexer_.accept("generic");
     if (generic) lexer_.expect("(");
     const std::string_view name = lexer_.expect(Token::Kind::Name, "a name");
     if (generic) lexer_.expect(")");
-    const uint64_t addend = parse_offset(lexer_);
-    if (const auto routine = module_.routine_index.find(name);
-        routine != module_.routine_index.end()) {
-      return routine_address(routine->second) + addend;
+    place.addend = static_cast<int64_t>(parse_offset(lexer_));
+    if (const Routine* routine = take_address(name)) {
+      return place.fill_in(definition.initial, module_.address_of(*routine));
     }
-    const auto target = module_.declarations.find(name);
-    if (target == module_.declarations.end() ||
-        (target->second.kind != Declaration::Kind::Global &&
-         target->second.kind != Declaration::Kind::Constant)) {
-      lexer_.fail(fmt::format("'{}' is not a .global or .const variable", name));
-    }
-    if (!generic && target->second.kind == Declaration::Kind::Constant) {
-      return target->second.bank_offset + addend;
-    }
-    variable.pointers.push_back({offset, std::string(name), static_cast<int64_t>(addend)});
-    return 0;
+    const auto target = source_.names.find(name);
+    if (target == source_.names.end()) lexer_.fail(fmt::format("'{}' is not declared", name));
+    if (!has_room) lexer_.fail("a variable's address needs a 64-bit type");
+    definition.pointers.push_back({place, target->second.index, generic});
   }
 
   Module& module_;
+  Source& source_;
+  Linker& linker_;
   Lexer lexer_;
+  uint64_t initial_bytes_ = 0;
 };
 
 }  // namespace
 
-void parse_module(Module& module) { ModuleParser(module).parse(); }
+void parse_module(Module& module) {
+  Linker linker(module);
+  for (Source& source : module.sources) ModuleParser(module, source, linker).parse();
+  linker.finish();
+}
 
 }  // namespace smx::ptx

@@ -1,7 +1,9 @@
-// PTX as the parser leaves it. Every string_view points into Module::text.
+// PTX as the parser leaves it. Every string_view points into a Source::text.
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +16,7 @@
 
 namespace smx::ptx {
 
-// How deep braces, brackets and calls may nest.
+// How deep braces, brackets, expressions and inlined calls may nest.
 constexpr unsigned kMaxNesting = 128;
 
 struct Type {
@@ -55,17 +57,21 @@ struct Declaration {
     Constant,
     Label,
     LabelList,
-    Opaque  // A texture, sampler or surface reference, or a call prototype.
+    CallTargets,  // What an indirect call may reach: a prototype, or a list of functions.
+    Opaque        // A texture, sampler or surface reference.
   };
   Kind kind = Kind::Register;
   std::string_view name;
   Type type;
   uint64_t bytes = 0;
   uint32_t alignment = 1;
-  uint32_t range = 0;        // %r<5> declares %r0 to %r4.
-  uint32_t bank_offset = 0;  // Of a constant.
+  uint32_t range = 0;                // %r<5> declares %r0 to %r4.
+  uint32_t bank_offset = 0;          // Of a constant.
+  std::optional<uint32_t> variable;  // Its place in Module::variables.
   bool is_extern = false;
-  std::vector<uint64_t> dimensions;  // Of an array. The first is 0 if it was left out.
+  bool is_managed = false;
+  // Of an array or a vector. The first is 0 if it was left out. A .b128 is two .b64.
+  std::vector<uint64_t> dimensions;
   std::vector<std::string_view> labels;
 };
 
@@ -107,10 +113,24 @@ struct Body {
   std::vector<Statement> statements;
 };
 
+// What a name at a source's top level stands for.
+struct Entity {
+  bool is_routine = false;
+  uint32_t index = 0;  // In Module::routines or Module::declarations.
+};
+
+struct Source : PtxSource {
+  std::unordered_map<std::string_view, Entity> names;
+  std::unordered_map<uint64_t, uint32_t> file_index;  // By the number in .file.
+};
+
 // A kernel or a function.
 struct Routine {
+  const Source* source = nullptr;
+  std::string linked_name;
   std::string_view name;
   bool is_kernel = false;
+  bool address_is_taken = false;
   uint32_t line = 0;
   std::vector<Declaration> parameters;
   std::vector<Declaration> results;
@@ -121,28 +141,33 @@ struct Routine {
   uint32_t max_registers = 0;
 };
 
+// One or more sources, linked.
 struct Module {
-  std::string text;
-  std::string origin;
+  std::deque<Source> sources;
   unsigned target = 0;
   std::vector<Routine> routines;
-  std::unordered_map<std::string_view, uint32_t> routine_index;
-  std::unordered_map<std::string_view, Declaration> declarations;
+  std::vector<Declaration> declarations;
+  std::map<std::string, uint32_t, std::less<>> kernels;  // By linked name.
   std::vector<ModuleVariable> variables;
   uint32_t constant_bytes = 0;
   std::vector<std::string> files;
-  std::unordered_map<uint64_t, uint32_t> file_index;  // By the number in .file.
-};
 
-// Functions are inlined and so have no address. This stands for one: distinct, and never null.
-constexpr uint64_t routine_address(uint32_t index) { return 8 * (uint64_t{index} + 1); }
+  // Null if the source has no such thing at its top level.
+  const Routine* routine(const Source& source, std::string_view name) const;
+  const Declaration* declaration(const Source& source, std::string_view name) const;
+
+  // Each kernel has its own copy of a function, which thus has no address. This stands for one.
+  uint64_t address_of(const Routine& function) const {
+    return 8 * static_cast<uint64_t>(&function - routines.data() + 1);
+  }
+};
 
 constexpr uint64_t round_up(uint64_t value, uint64_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
-// Fills in a module from its text, and only notes where each body starts.
+// Fills in a module from its sources, and only notes where each body starts.
 void parse_module(Module& module);
-Body parse_body(const Module& module, const Routine& routine);
+Body parse_body(const Routine& routine);
 
 }  // namespace smx::ptx
