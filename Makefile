@@ -33,7 +33,7 @@ run: packages nvcc ## Install what is missing, build, and run KERNEL on MODEL
 
 wave: PACKAGES = gtkwave
 wave: packages nvcc ## The same with a waveform, then open GTKWave on it
-	$(BUILD) smx smx_rtl_trace
+	$(BUILD) smx smx_rtl
 	scripts/run.sh $(SMX) --wave build/wave.fst
 	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
 	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi

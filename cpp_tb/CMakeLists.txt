@@ -1,7 +1,7 @@
 set(SMX_RTL_SCRIPT ${PROJECT_SOURCE_DIR}/scripts/build_rtl.sh CACHE INTERNAL "")
 set(SMX_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")
 
-smx_library(smx_cpp_tb SOURCES *.cpp LINK smx_chip smx_functional smx_sc_sm ${CMAKE_DL_LIBS})
+smx_library(smx_cpp_tb SOURCES *.cpp LINK smx_chip smx_functional smx_sc_sm smx_host ${CMAKE_DL_LIBS})
 target_compile_definitions(smx_cpp_tb PRIVATE
   SMX_RTL_SCRIPT="${SMX_RTL_SCRIPT}" SMX_GENERATED_DIR="${SMX_GENERATED_DIR}")
 add_dependencies(smx_cpp_tb smx_generated smx_sfu_tables)

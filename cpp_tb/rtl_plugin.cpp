@@ -1,13 +1,11 @@
 #include "cpp_tb/rtl_plugin.h"
 
 #include <dlfcn.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <vector>
 
 #include "arch/error.h"
+#include "arch/host/process.h"
 
 namespace smx {
 namespace {
@@ -23,26 +21,6 @@ std::vector<std::string> parameters(const Settings& settings) {
           fmt::format("-GSfuLanes={}", settings.sfu_lanes)};
 }
 
-std::string output_line_of(std::vector<std::string> command) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  int ends[2];
-  if (pipe(ends) != 0) throw Error("no pipe");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], 1);
-  pid_t child = 0;
-  int status = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-  close(ends[1]);
-  if (status == 0) waitpid(child, &status, 0);
-  std::string line(4096, 0);
-  const ssize_t size = read(ends[0], line.data(), line.size());
-  close(ends[0]);
-  if (status != 0 || size < 1) throw Error("the RTL did not build");
-  return line.substr(0, size - 1);
-}
-
 }  // namespace
 
 std::filesystem::path find_rtl_plugin(const Settings& settings, bool traced,
@@ -53,7 +31,8 @@ std::filesystem::path find_rtl_plugin(const Settings& settings, bool traced,
   std::vector<std::string> command{SMX_RTL_SCRIPT, "cached", SMX_GENERATED_DIR,
                                    traced ? "trace" : "plain"};
   command.insert(command.end(), options.begin(), options.end());
-  return output_line_of(command);
+  const std::string line = output_of(command);
+  return line.substr(0, line.size() - 1);
 }
 
 RtlPlugin::RtlPlugin(const std::filesystem::path& file) {

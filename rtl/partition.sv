@@ -71,7 +71,8 @@ module partition
 
   // ---- Fetch and issue -------------------------------------------------------------------------
 
-  logic [Warps-1:0] exited, alive, resolving, running, fetched, blocked, memory_wait, drained, ready;
+  logic [Warps-1:0] exited, alive, resolving, running;
+  logic [Warps-1:0] fetched, blocked, memory_wait, drained, ready;
   usage_t next[Warps];
   warp_t picked, last_issued, resolved_warp, retiring;
   warp_context_t warp_context;
@@ -333,7 +334,8 @@ module partition
   logic [1:0] leaves;
   always_comb begin
     for (int port = 0; port < 2; port++) begin
-      leaves[port] = dispatch[port] && (operations[port].unit == UnitMemory || operations[port].shared_alu);
+      leaves[port] = dispatch[port] &&
+          (operations[port].unit == UnitMemory || operations[port].shared_alu);
     end
   end
   assign outbound_o = leaves != '0;

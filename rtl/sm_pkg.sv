@@ -58,11 +58,9 @@ package sm_pkg;
   localparam register_t ZeroRegister = 8'd255;
   localparam logic [3:0] TruePredicate = 4'd7, Carry = 4'd8;
 
-  // verilator lint_off UNUSEDSIGNAL
   function automatic logic [1:0] register_bank(register_t number);
     return {number[2], number[0]};
   endfunction
-  // verilator lint_on UNUSEDSIGNAL
 
   typedef struct packed {
     logic       negated;
@@ -70,11 +68,15 @@ package sm_pkg;
   } predicate_t;
 
   typedef struct packed {
-    register_t  number;
+    register_t  number;     // The first register.
     logic [2:0] width;      // 0 if no register is written.
     logic [3:0] predicate;  // PT if none is.
     logic       fence;
   } destination_t;
+
+  function automatic logic covers(destination_t d, register_t number);
+    return 8'(number - d.number) < 8'(d.width);
+  endfunction
 
   // What decides whether an instruction may issue.
   typedef struct packed {

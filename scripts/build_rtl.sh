@@ -24,7 +24,7 @@ if [ "$target" = lint ]; then
   exec verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
 fi
 
-options+=(-O3 -fno-dfg --expand-limit 4 --x-assign fast --x-initial 0 --timescale 1ps/1ps -Wno-fatal
+options+=(-O3 -fno-dfg -fno-localize --expand-limit 4 --x-assign fast --x-initial 0 --timescale 1ps/1ps -Wno-fatal
   --output-split 40000)
 optimise=-O2
 libraries=(-lfmt -pthread)

@@ -104,11 +104,15 @@ module sm_tb
   always_comb begin
     warp_launch = '0;
     if (launch) begin
-      warp_launch = '{1'b1, launch_slot, launch_block, launch_block_warps, launch_pc, launch_lanes, '0};
+      warp_launch = '{
+          1'b1, launch_slot, launch_block, launch_block_warps, launch_pc, launch_lanes, '0
+      };
       warp_launch.warp_context.register_base = launch_register_base;
       warp_launch.warp_context.shared_base = launch_shared_base;
       warp_launch.warp_context.local_base = launch_local_base;
-      for (int i = 0; i < ConstantBanks; i++) warp_launch.warp_context.constant_base[i] = launch_constant_base[i];
+      for (int i = 0; i < ConstantBanks; i++) begin
+        warp_launch.warp_context.constant_base[i] = launch_constant_base[i];
+      end
       for (int i = 0; i < 3; i++) warp_launch.warp_context.block_id[i] = launch_block_id[i];
     end
   end

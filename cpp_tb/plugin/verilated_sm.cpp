@@ -30,6 +30,9 @@ class VerilatedSm final : public SmModel {
     if (*wave_file != '\0') waveform_ = std::make_unique<Waveform>(*rtl_, wave_file);
   }
 
+  // Verilator takes a model apart in the context that the thread last chose.
+  ~VerilatedSm() override { Verilated::threadContextp(&context_); }
+
   // A cycle's outputs depend only on the SM's state, so they are read before the clock's edge.
   const SmOutputs& step(const SmInputs& inputs) override {
     Verilated::threadContextp(&context_);

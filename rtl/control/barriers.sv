@@ -28,8 +28,14 @@ module barriers
   logic [Schedulers-1:0][Warps-1:0][3:0] waits_at_q, waits_at_d;
   logic [Schedulers-1:0][Warps-1:0] waiting_d;
 
-  // The events of a cycle take effect one after another: each scheduler's arrival, then its retiral.
+  function automatic logic is_complete(barrier_t barrier, logic [7:0] expected);
+    return 8'(barrier.arrived) >= expected;
+  endfunction
+
+  // A cycle's events take effect one after another: each scheduler's arrival, then its retiral.
   always_comb begin
+    automatic logic [3:0] block = '0;
+    automatic logic [BarriersPerBlock-1:0] opens = '0;
     live_d = live_q;
     barriers_d = barriers_q;
     waits_at_d = waits_at_q;
@@ -38,33 +44,36 @@ module barriers
     for (int step = 0; step < 2 * Schedulers; step++) begin
       automatic warp_events_t events = events_i[step/2];
       automatic logic retiral = step % 2 == 1;
-      if (retiral ? events.retires : events.arrives) begin
-        automatic index_t warp = index_t'(retiral ? events.retiring : events.arriving);
-        automatic logic [3:0] block = block_of_q[step/2][warp];
-        automatic logic [BarriersPerBlock-1:0] opens = '0;
+      automatic index_t warp = index_t'(retiral ? events.retiring : events.arriving);
+      automatic arrival_t arrival = events.arrival;
+      opens = '0;
 
-        if (retiral) begin
-          live_d[block]--;
-          if (live_d[block] == 0) blocks_done_o[block] = 1'b1;
-          for (int id = 0; id < BarriersPerBlock; id++) begin
-            opens[id] = barriers_d[block][id].whole_block && 8'(barriers_d[block][id].arrived) >= live_d[block];
-          end
-        end else begin
-          automatic arrival_t arrival = events.arrival;
-          automatic logic [6:0] arrived = barriers_d[block][arrival.barrier].arrived + 1'b1;
-          barriers_d[block][arrival.barrier] = '{arrival.warps == 0, arrived};
-          opens[arrival.barrier] = 8'(arrived) >= (arrival.warps == 0 ? live_d[block] : 8'(arrival.warps));
-          waiting_d[step/2][warp] = arrival.waits;
-          waits_at_d[step/2][warp] = arrival.barrier;
+      if (retiral && events.retires) begin
+        block = block_of_q[step/2][warp];
+        live_d[block]--;
+        if (live_d[block] == 0) blocks_done_o[block] = 1'b1;
+        for (int id = 0; id < BarriersPerBlock; id++) begin
+          opens[id] = barriers_d[block][id].whole_block &&
+              is_complete(barriers_d[block][id], live_d[block]);
         end
+      end else if (!retiral && events.arrives) begin
+        block = block_of_q[step/2][warp];
+        barriers_d[block][arrival.barrier].whole_block = arrival.warps == 0;
+        barriers_d[block][arrival.barrier].arrived++;
+        opens[arrival.barrier] = is_complete(barriers_d[block][arrival.barrier],
+            arrival.warps == 0 ? live_d[block] : 8'(arrival.warps));
+        waiting_d[step/2][warp] = arrival.waits;
+        waits_at_d[step/2][warp] = arrival.barrier;
+      end
 
-        if (opens != '0) begin
-          for (int id = 0; id < BarriersPerBlock; id++) begin
-            if (opens[id]) barriers_d[block][id] = '0;
-          end
-          for (int slot = 0; slot < Schedulers * Warps; slot++) begin
-            if (block_of_q[slot/Warps][slot%Warps] == block && opens[waits_at_d[slot/Warps][slot%Warps]]) begin
-              waiting_d[slot/Warps][slot%Warps] = 1'b0;
+      if (opens != '0) begin
+        for (int id = 0; id < BarriersPerBlock; id++) begin
+          if (opens[id]) barriers_d[block][id] = '0;
+        end
+        for (int scheduler = 0; scheduler < Schedulers; scheduler++) begin
+          for (int other = 0; other < Warps; other++) begin
+            if (block_of_q[scheduler][other] == block && opens[waits_at_d[scheduler][other]]) begin
+              waiting_d[scheduler][other] = 1'b0;
             end
           end
         end
@@ -78,7 +87,8 @@ module barriers
     waits_at_q <= waits_at_d;
     waiting_o <= rst_ni ? waiting_d : '0;
     if (launch_i.valid) begin
-      block_of_q[int'(launch_i.slot)%Schedulers][int'(launch_i.slot)/Schedulers] <= launch_i.block;
+      automatic int slot = int'(launch_i.slot);
+      block_of_q[slot%Schedulers][slot/Schedulers] <= launch_i.block;
       if (launch_i.block_warps != 0) begin
         live_q[launch_i.block] <= 8'(launch_i.block_warps);
         barriers_q[launch_i.block] <= '0;

@@ -79,9 +79,9 @@ module divergence
 
       // The running lanes stop where the instruction sends them.
       for (int lane = 0; lane < WarpSize; lane++) begin
+        if (paths.active[lane]) lane_pcs[lane] = 32'(next);
         if (guarded[lane] && opcode == OpBra) lane_pcs[lane] = 32'(target);
-        else if (guarded[lane] && opcode == OpBrx) lane_pcs[lane] = 32'(pc_t'(operand(SlotA, 5'(lane))));
-        else if (paths.active[lane]) lane_pcs[lane] = 32'(next);
+        if (guarded[lane] && opcode == OpBrx) lane_pcs[lane] = 32'(pc_t'(operand(SlotA, 5'(lane))));
         if (guarded[lane] && opcode == OpWarpSync) sync_masks[lane] = operand(SlotB, 5'(lane));
       end
 
@@ -144,7 +144,8 @@ module divergence
       sync_masks_q[index_t'(warp_o)] <= sync_masks;
     end
     if (launch_i) begin
-      paths_q[index_t'(launch_warp_i)] <= '{live: launch_lanes_i, active: launch_lanes_i, default: '0};
+      paths_q[index_t'(launch_warp_i)] <=
+          '{live: launch_lanes_i, active: launch_lanes_i, default: '0};
     end
     if (!rst_ni) resolving_o <= '0;
   end

@@ -64,20 +64,21 @@ module execution_unit
     automatic opcode_e opcode = operation_q.opcode;
     automatic mods_t mods = operation_q.mods;
     automatic mask_t active = operation_q.lanes, p = operation_q.p, q = operation_q.q;
+    automatic logic [63:0] a = '0, b = '0, c = '0, d = '0;
+    automatic logic [4:0] lane = '0, source = '0;
+    automatic logic pd = 1'b0;
     values = Passes > 1 ? earlier_values_q : '0;
     predicate = Passes > 1 ? earlier_predicate_q : '0;
     if (busy_q) begin
       for (int i = 0; i < Lanes; i++) begin
-        automatic logic [4:0] lane = 5'(int'(pass_q) * Lanes + i);
+        lane = 5'(int'(pass_q) * Lanes + i);
         if (active[lane]) begin
-          automatic logic [63:0] a = {operands_q[SlotA+1][lane], operands_q[SlotA][lane]};
-          automatic logic [63:0] b = {operands_q[SlotB+1][lane], operands_q[SlotB][lane]};
-          automatic logic [63:0] c = {operands_q[SlotC+1][lane], operands_q[SlotC][lane]};
-          automatic logic [63:0] d = '0;
-          automatic logic [4:0] source = '0;
-          automatic logic pd = 1'b0;
+          a = {operands_q[SlotA+1][lane], operands_q[SlotA][lane]};
+          b = {operands_q[SlotB+1][lane], operands_q[SlotB][lane]};
+          c = {operands_q[SlotC+1][lane], operands_q[SlotC][lane]};
           if (Unit == UnitAlu) begin
-            alu_pkg::alu_lane(opcode, mods, a, b, c, p[lane], q[lane], lane, active, active & p, d, pd);
+            alu_pkg::alu_lane(opcode, mods, a, b, c, p[lane], q[lane], lane, active, active & p, d,
+                              pd);
           end else if (Unit == UnitFp64) begin
             fp64_pkg::fp64_lane(opcode, mods, a, b, c, p[lane], d, pd);
           end else if (Unit == UnitSfu) begin
@@ -121,6 +122,8 @@ module execution_unit
   assign values_o = finished.values;
 
   always_ff @(posedge clk_i) begin
-    if (rst_ni && takes != '0) one_warp_at_a_time: assert (takes != 2'b11 && (!busy_q || last_pass));
+    if (rst_ni && takes != '0) begin
+      one_warp_at_a_time: assert (takes != 2'b11 && (!busy_q || last_pass));
+    end
   end
 endmodule

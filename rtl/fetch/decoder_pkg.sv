@@ -29,7 +29,8 @@ package decoder_pkg;
     opcode_info_t row = opcode_info(word.opcode);
     mods_t mods = {word.c, word.low_mods} & row.mod_mask;
     form_e form = row.b_width != 0 ? word.form : FormRegister;
-    register_t b = form == FormRegister ? word.b[7:0] : form == FormConstantC ? word.c : ZeroRegister;
+    register_t b = form == FormRegister ? word.b[7:0] :
+        form == FormConstantC ? word.c : ZeroRegister;
     register_t c = form == FormConstantC ? ZeroRegister : word.c;
     destination_t destination;
     decoded_t out = '0;

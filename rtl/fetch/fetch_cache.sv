@@ -67,7 +67,8 @@ module fetch_cache
             found = way_t'(way);
           end
         end
-        data_o[port] = data_q[beat_index(set_t'(line), found, read/ReadsPerBeat)][read%ReadsPerBeat];
+        data_o[port] =
+            data_q[beat_index(set_t'(line), found, read/ReadsPerBeat)][read%ReadsPerBeat];
       end
     end
   end

@@ -60,7 +60,8 @@ module instruction_buffer
   always_comb begin
     automatic logic [31:0] candidates = 32'(Warps'(alive_i & has_room & ~parked_q));
     fetch_o = candidates != '0;
-    fetching = candidates[last_issued_i] ? last_issued_i : next_in_circle(candidates, last_fetched_q);
+    fetching = last_issued_i;
+    if (!candidates[fetching]) fetching = next_in_circle(candidates, last_fetched_q);
     fetch_pc = fetch_pc_q[index_t'(fetching)];
     fetch_address_o = CodeBase + 64'({fetch_pc, 3'b0});
   end
@@ -79,7 +80,8 @@ module instruction_buffer
     if (fetch_o && fetch_hit_i) begin
       for (int i = 0; i < FetchWidth; i++) begin
         if (i >= fetch_pc[1:0]) begin
-          entries_q[index_t'(fetching)][{fetch_pc[2], 2'(i)}] <= decoder_pkg::decode(fetch_words_i[i]);
+          entries_q[index_t'(fetching)][{fetch_pc[2], 2'(i)}] <=
+              decoder_pkg::decode(fetch_words_i[i]);
         end
       end
       fetch_pc_q[index_t'(fetching)] <= (fetch_pc | pc_t'(FetchWidth - 1)) + 1'b1;

@@ -107,10 +107,10 @@ module issue_stage
     if (throttle_cycles_q != 0) throttle_cycles_q <= throttle_cycles_q - 1'b1;
     for (int port = 0; port < 2; port++) begin
       if (issue_o[port]) begin
-        automatic unit_e unit = port == 0 ? first_i.usage.unit : second_i.usage.unit;
-        automatic logic [3:0] throttle = port == 0 ? first_i.usage.throttle : second_i.usage.throttle;
+        automatic usage_t usage = port == 0 ? first_i.usage : second_i.usage;
+        automatic unit_e unit = usage.unit;
         if (unit < 3'(TimedUnits)) busy_cycles_q[2'(unit)] <= 4'(Passes[2'(unit)] - 1);
-        if (throttle != 0) throttle_cycles_q <= throttle - 1'b1;
+        if (usage.throttle != 0) throttle_cycles_q <= usage.throttle - 1'b1;
       end
     end
 

@@ -24,10 +24,6 @@ module pairing
     return first.unit != second.unit || first.unit == UnitAlu;
   endfunction
 
-  function automatic logic covers(destination_t d, register_t number);
-    return 8'(number - d.number) < 8'(d.width);
-  endfunction
-
   // The second neither reads nor writes what the first writes.
   function automatic logic independent();
     destination_t d = first.destination;

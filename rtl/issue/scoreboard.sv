@@ -76,15 +76,16 @@ module scoreboard
       if (issue_i[port]) begin
         automatic usage_t usage = port == 0 ? first_i : second_i;
         automatic destination_t d = usage.destination;
+        automatic index_t warp = index_t'(picked_i);
         for (int i = 0; i < 4; i++) begin
           if (i < d.width) begin
-            pending_q[index_t'(picked_i)][9'(d.number)+9'(i)] <= 1'b1;
-            from_memory_q[index_t'(picked_i)][9'(d.number)+9'(i)] <= usage.unit == UnitMemory;
+            pending_q[warp][9'(d.number)+9'(i)] <= 1'b1;
+            from_memory_q[warp][9'(d.number)+9'(i)] <= usage.unit == UnitMemory;
           end
         end
         if (has_flag(d)) begin
-          pending_q[index_t'(picked_i)][FirstFlag+int'(d.predicate)] <= 1'b1;
-          from_memory_q[index_t'(picked_i)][FirstFlag+int'(d.predicate)] <= usage.unit == UnitMemory;
+          pending_q[warp][FirstFlag+int'(d.predicate)] <= 1'b1;
+          from_memory_q[warp][FirstFlag+int'(d.predicate)] <= usage.unit == UnitMemory;
         end
       end
     end

@@ -19,14 +19,14 @@ module address_unit
     automatic logic [63:0] base = operation_i.base;
     automatic logic [63:0] offset = 64'(signed'(operation_i.immediate));
     automatic logic [63:0] alignment = ~(64'(operation_i.bytes) - 1);
+    automatic logic [63:0] in_space = '0, address = '0;
     in_space_o  = '0;
     addresses_o = '0;
     offsets_o   = '0;
     if (valid_i) begin
       for (int lane = 0; lane < WarpSize; lane++) begin
         if (lanes_i[lane]) begin
-          automatic logic [63:0] in_space = {operands_i[SlotA+1][lane], operands_i[SlotA][lane]} + offset;
-          automatic logic [63:0] address;
+          in_space = {operands_i[SlotA+1][lane], operands_i[SlotA][lane]} + offset;
           if (space == SpaceConstant) in_space = 64'(in_space[15:0]);
           else if (space != SpaceGlobal) in_space = 64'(in_space[31:0]);
 

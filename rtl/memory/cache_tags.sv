@@ -27,11 +27,12 @@ module cache_tags
   logic [Sets-1:0][3:0] victims_q;
 
   always_comb begin
+    automatic logic [4:0] set_number = line_i[4:0];
+    automatic line_index_t index = '{victims_q[set_number], set_number}, candidate = '0;
     lookup_o = '0;
     if (lookup_i) begin
-      automatic line_index_t index = '{way: victims_q[line_i[4:0]], set_number: line_i[4:0]};
       for (int way = 0; way < MaxWays; way++) begin
-        automatic line_index_t candidate = '{way: 4'(way), set_number: line_i[4:0]};
+        candidate = '{4'(way), set_number};
         if (valid_q[candidate] && lines_q[candidate] == line_i) begin
           lookup_o.hit = 1'b1;
           index = candidate;

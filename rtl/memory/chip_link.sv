@@ -1,7 +1,7 @@
 // The SM's end of its link to the chip.
 //
 // One request leaves a cycle, for one credit: the instruction cache's, else the constant cache's,
-// else the load/store unit's. One reply is held, for as many cycles as the load/store unit needs it.
+// else the load/store unit's. One reply is held, for as long as the load/store unit needs it.
 module chip_link
   import sm_pkg::*;
   import memory_pkg::*;

@@ -20,21 +20,21 @@ module coalescer
     output logic [3:0]  sectors_o   // The 32-byte sectors that the lanes touch.
 );
   always_comb begin
+    automatic logic [4:0] first = lowest_bit(pending_i);
+    automatic logic [31:0] must_match = space_i == SpaceConstant ? '1 : ~32'd127;
+    automatic logic [31:0] words_taken = '0, low = '0;
+    automatic mask_t candidates = pending_i;
     lanes_o   = '0;
     address_o = '0;
     sectors_o = '0;
     if (valid_i) begin
-      automatic logic [4:0] first = lowest_bit(pending_i);
-      automatic logic [31:0] must_match = space_i == SpaceConstant ? '1 : ~32'd127;
-      automatic logic [31:0] words_taken = '0;
-      automatic mask_t candidates = pending_i;
       if (action_i == ActionCompareSwap) candidates = 32'd1 << first;
       else if (bytes_i == 8) candidates &= 32'hffff << (first & 5'd16);
       else if (bytes_i == 16) candidates &= 32'hff << (first & 5'd24);
 
       address_o = {addresses_i[1][first], addresses_i[0][first]};
       for (int lane = 0; lane < WarpSize; lane++) begin
-        automatic logic [31:0] low = addresses_i[0][lane];
+        low = addresses_i[0][lane];
         if (candidates[lane] && ((low ^ address_o[31:0]) & must_match) == '0 &&
             addresses_i[1][lane] == address_o[63:32] && !words_taken[low[6:2]]) begin
           lanes_o[lane] = 1'b1;

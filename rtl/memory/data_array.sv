@@ -44,7 +44,8 @@ module data_array
           automatic logic [7:0] row = shared_i ? rows_i[column] : line_row;
           automatic logic [31:0] bits = byte_bits(enables_i[column^swap]);
           if (bits != '0) begin
-            words_q[row][column] <= (words_q[row][column] & ~bits) | (write_data_i[column^swap] & bits);
+            words_q[row][column] <=
+                (words_q[row][column] & ~bits) | (write_data_i[column^swap] & bits);
           end
         end
       end

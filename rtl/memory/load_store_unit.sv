@@ -50,8 +50,13 @@ module load_store_unit
   assign new_split = grid_start_i.valid && grid_start_i.shared_kb != shared_kb_q;
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) {shared_kb_q, wide_banks_q} <= {6'd48, 1'b0};
-    else if (grid_start_i.valid) {shared_kb_q, wide_banks_q} <= {grid_start_i.shared_kb, grid_start_i.wide_banks};
+    if (!rst_ni) begin
+      shared_kb_q  <= 6'd48;
+      wide_banks_q <= 1'b0;
+    end else if (grid_start_i.valid) begin
+      shared_kb_q  <= grid_start_i.shared_kb;
+      wide_banks_q <= grid_start_i.wide_banks;
+    end
   end
 
   // ---- Which lanes go together -----------------------------------------------------------------
@@ -188,14 +193,17 @@ module load_store_unit
 
   // ---- Data ------------------------------------------------------------------------------------
 
-  logic shared_pass, hits;
+  logic shared_pass, hits, writes_array;
   row_t store_data, array_data;
   enables_t store_enables;
   mask_t locks_granted;
   line_t readonly_data_q[12*32];
 
   assign shared_pass = pass_event inside {EventShared, EventSharedConflict};
-  assign hits = (shared_pass && !stores) || pass_event inside {EventConstant, EventL1Hit, EventReadOnlyHit};
+  assign hits = (shared_pass && !stores) ||
+      pass_event inside {EventConstant, EventL1Hit, EventReadOnlyHit};
+  assign writes_array = (shared_pass && stores) || pass_event == EventLocalStore ||
+      (filling && fill.fills == FillsL1);
 
   store_aligner u_store_aligner (
       .valid_i  (pass_event != EventNone && stores),
@@ -214,7 +222,7 @@ module load_store_unit
       .line_i      (filling ? fill.line : l1_lookup.index),
       .read_i      ((shared_pass && !stores) || pass_event inside {EventL1Hit, EventWriteBack}),
       .read_data_o (array_data),
-      .write_i     ((shared_pass && stores) || pass_event == EventLocalStore || (filling && fill.fills == FillsL1)),
+      .write_i     (writes_array),
       .write_data_i(filling ? row_t'(reply_data_i) : store_data),
       .enables_i   (filling ? enables_t'({128{1'b1}}) : store_enables)
   );
@@ -236,9 +244,9 @@ module load_store_unit
   // ---- Requests and replies --------------------------------------------------------------------
 
   always_comb begin
+    automatic logic [4:0] first = lowest_bit(lanes);
     request_o = '0;
     if (sends) begin
-      automatic logic [4:0] first = lowest_bit(lanes);
       request_o.valid = 1'b1;
       request_o.kind = request_kind;
       request_o.wants_reply = waits;

@@ -52,6 +52,8 @@ module memory_queue
   end
 
   always_ff @(posedge clk_i) begin
-    if (rst_ni) entries_were_reserved: assert (5'(write_q - read_q) <= reserved_q && reserved_q <= 5'(Depth));
+    if (rst_ni) begin
+      entries_were_reserved: assert (5'(write_q - read_q) <= reserved_q && reserved_q <= 5'(Depth));
+    end
   end
 endmodule

@@ -17,17 +17,18 @@ module shared_conflicts
     output logic [Columns-1:0][7:0] rows_o   // The row that each 4-byte column of the array reads.
 );
   always_comb begin
+    automatic logic [SharedBanks-1:0] taken = '0;
+    automatic logic [SharedBanks-1:0][7:0] bank_rows = '0;
+    automatic logic [5:0] first_column_of_access = ~((6'(bytes_i) - 1'b1) >> 2);
+    automatic logic [4:0] bank = '0;
+    automatic logic [7:0] row = '0;
     lanes_o = '0;
     rows_o  = '0;
     if (valid_i) begin
-      automatic logic [SharedBanks-1:0] taken = '0;
-      automatic logic [SharedBanks-1:0][7:0] bank_rows = '0;
-      automatic logic [5:0] first_column_of_access = ~((6'(bytes_i) - 1'b1) >> 2);
-
       for (int lane = 0; lane < WarpSize; lane++) begin
         if (pending_i[lane]) begin
-          automatic logic [4:0] bank = bank_of(addresses_i[lane][7:2]);
-          automatic logic [7:0] row = addresses_i[lane][15:8];
+          bank = bank_of(addresses_i[lane][7:2]);
+          row  = addresses_i[lane][15:8];
           if (!taken[bank]) bank_rows[bank] = row;
           taken[bank]   = 1'b1;
           lanes_o[lane] = bank_rows[bank] == row;

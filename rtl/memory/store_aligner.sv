@@ -14,15 +14,18 @@ module store_aligner
     output enables_t enables_o
 );
   always_comb begin
+    automatic logic [3:0] element = bytes_i == 1 ? 4'b0001 : bytes_i == 2 ? 4'b0011 : 4'b1111;
+    automatic logic [5:0] column = '0;
+    automatic logic [3:0] enables = '0;
+    automatic logic [31:0] value = '0;
     data_o = '0;
     enables_o = '0;
     if (valid_i) begin
       for (int lane = 0; lane < WarpSize; lane++) begin
         if (lanes_i[lane]) begin
-          automatic logic [5:0] column = offsets_i[lane][7:2];
-          automatic logic [1:0] first_byte = offsets_i[lane][1:0];
-          automatic logic [3:0] enables = (bytes_i == 1 ? 4'b0001 : bytes_i == 2 ? 4'b0011 : 4'b1111) << first_byte;
-          automatic logic [31:0] value = operands_i[SlotC][lane] << 8 * first_byte;
+          column = offsets_i[lane][7:2];
+          enables = element << offsets_i[lane][1:0];
+          value = operands_i[SlotC][lane] << 8 * offsets_i[lane][1:0];
           data_o[column] = (data_o[column] & ~byte_bits(enables)) | (value & byte_bits(enables));
           enables_o[column] |= enables;
           for (int word = 1; word < 4; word++) begin

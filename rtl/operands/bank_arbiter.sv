@@ -10,12 +10,13 @@ module bank_arbiter
 );
   always_comb begin
     automatic logic [RegisterBanks-1:0] taken = '0;
+    automatic logic [1:0] bank = '0;
     read_o   = '0;
     served_o = '0;
     if (pending_i != '0) begin
       for (int slot = 0; slot < 2 * Slots; slot++) begin
         if (pending_i[slot]) begin
-          automatic logic [1:0] bank = register_bank(registers_i[slot]);
+          bank = register_bank(registers_i[slot]);
           if (!taken[bank]) read_o[bank] = registers_i[slot];
           taken[bank] = 1'b1;
           served_o[slot] = read_o[bank] == registers_i[slot];

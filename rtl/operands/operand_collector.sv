@@ -3,8 +3,9 @@
 // Gathering starts in the cycle after issue and takes one cycle, or more if sources share a bank;
 // the scheduler issues again in the cycle of the last read. A slot that names the same register as
 // in the warp's previous instruction reuses that value and reads no bank, for a run of up to seven
-// instructions. Every entry is dispatched DispatchDelay cycles after its issue, so a conflict costs
-// issue slots but no latency, and two instructions never meet at a unit.
+// instructions that a control instruction also ends. Every entry is dispatched DispatchDelay cycles
+// after its issue, so a conflict costs issue slots but no latency, and two instructions never meet
+// at a unit.
 module operand_collector
   import isa_pkg::*;
   import sm_pkg::*;
@@ -77,11 +78,12 @@ module operand_collector
       warp_q <= operation_i[0].tag.warp;
       read_base_o <= operation_i[0].tag.register_base;
       run_q <= (continues ? run_q : '0) + (issue_i[1] ? 4'd2 : 4'd1);
+      if (last.unit == UnitControl) run_q <= 4'(ReuseRun);
       last_port_q <= issue_i[1];
       previous_port_q <= last_port_q;
       for (int slot = 0; slot < Slots; slot++) begin
-        automatic register_t distance = last.sources[slot] - last.destination.number;
-        reusable_q[slot] <= distance < 8'(last.destination.width) ? ZeroRegister : last.sources[slot];
+        automatic register_t number = last.sources[slot];
+        reusable_q[slot] <= covers(last.destination, number) ? ZeroRegister : number;
       end
 
       for (int port = 0; port < 2; port++) begin
@@ -95,7 +97,8 @@ module operand_collector
               else from_bank_q[port][slot] <= 1'b1;
             end else if (instruction_i[port].slots_used[slot]) begin
               from_scalar_q[port][slot] <= 1'b1;
-              scalars_q[port][slot] <= instruction_i[port].slots_scalar[slot] ? scalar_i[port][32*(slot%2)+:32] : '0;
+              scalars_q[port][slot] <=
+                  instruction_i[port].slots_scalar[slot] ? scalar_i[port][32*(slot%2)+:32] : '0;
             end
           end
           if (instruction_i[port].opcode == OpS2r) begin
@@ -122,12 +125,15 @@ module operand_collector
         if (served[port][slot]) begin
           operands_q[entry_q][port][slot] <= read_data_i[register_bank(registers_q[port][slot])];
         end else if (from_previous_q[port][slot]) begin
-          operands_q[entry_q][port][slot] <= operands_q[entry_t'(entry_q-1'b1)][previous_port_q][slot];
+          operands_q[entry_q][port][slot] <=
+              operands_q[entry_t'(entry_q-1'b1)][previous_port_q][slot];
         end else if (from_scalar_q[port][slot]) begin
           operands_q[entry_q][port][slot] <= {WarpSize{scalars_q[port][slot]}};
         end
       end
-      if (from_thread_ids_q[port]) operands_q[entry_q][port][SlotA] <= thread_ids_q[index_t'(warp_q)];
+      if (from_thread_ids_q[port]) begin
+        operands_q[entry_q][port][SlotA] <= thread_ids_q[index_t'(warp_q)];
+      end
     end
     if (launch_i) thread_ids_q[index_t'(launch_warp_i)] <= launch_thread_ids_i;
   end

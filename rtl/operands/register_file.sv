@@ -73,7 +73,8 @@ module register_file
         automatic index_t warp = index_t'(result_i[port].tag.warp);
         automatic logic [3:0] index = result_i[port].tag.destination.predicate;
         automatic mask_t lanes = result_i[port].lanes;
-        predicates_q[warp][index] <= (predicates_q[warp][index] & ~lanes) | (result_i[port].predicate & lanes);
+        predicates_q[warp][index] <=
+            (predicates_q[warp][index] & ~lanes) | (result_i[port].predicate & lanes);
       end
     end
     if (launch_i) predicates_q[index_t'(launch_warp_i)] <= '0;

@@ -2,7 +2,8 @@
 //
 // Each bank reads one register a cycle, for every slot that names it. A slot that names the same
 // register as in the warp's previous instruction reuses that value and reads no bank, for a run of
-// up to seven instructions. The scheduler issues again in the cycle of the last read.
+// up to seven instructions that a control instruction also ends. The scheduler issues again in the
+// cycle of the last read.
 #pragma once
 
 #include <algorithm>
@@ -28,6 +29,7 @@ class OperandCollector : public sc_module {
     state_.warp = warp;
     state_.run += second != nullptr ? 2 : 1;
     state_.previous = second != nullptr ? second : &first;
+    if (state_.previous->unit == Unit::Control) state_.run = kReuseRun;
   }
 
  private:

@@ -1,0 +1,18 @@
+# Beside the default SM, the tests run a small one, and a copy of that with faults planted in it.
+set(small ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsmx_rtl_small.so)
+add_custom_command(OUTPUT ${small}
+  COMMAND ${SMX_RTL_SCRIPT} ${small} ${SMX_GENERATED_DIR} plain ${SMX_SMALL_SM}
+  DEPENDS ${SMX_RTL_INPUTS} COMMENT "Building the RTL of a small SM" VERBATIM)
+
+set(faulty ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsmx_rtl_faulty.so)
+add_custom_command(OUTPUT ${faulty}
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/rtl faulty_rtl
+  COMMAND find faulty_rtl -name *.sv -exec sed -i -f ${CMAKE_CURRENT_SOURCE_DIR}/faults.sed {} +
+  COMMAND ${CMAKE_COMMAND} -E env SMX_RTL=${CMAKE_CURRENT_BINARY_DIR}/faulty_rtl
+          ${SMX_RTL_SCRIPT} ${faulty} ${SMX_GENERATED_DIR} plain ${SMX_SMALL_SM}
+  DEPENDS ${SMX_RTL_INPUTS} faults.sed COMMENT "Building the RTL with planted faults" VERBATIM)
+add_custom_target(smx_test_rtl ALL DEPENDS ${small} ${faulty})
+
+smx_test(sm_test SOURCES *.cpp ../support/sc_main.cpp LINK smx_cpp_tb smx_program)
+set_target_properties(sm_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(sm_test smx_rtl)
