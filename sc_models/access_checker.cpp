@@ -1,5 +1,9 @@
 #include "sc_models/access_checker.h"
 
+#include <utility>
+
+#include "arch/service.h"
+#include "sc_models/polling_loops.h"
 #include "sc_models/vectorized.h"
 
 namespace smx {
@@ -26,6 +30,52 @@ void AccessChecker::start(const Grid& grid) {
   grid_ = &grid;
   warned_spaces_ = 0;
   recent_.fill({});
+  last_block_ = grid.launch.grid.count() - 1;
+  for (WatchedBlock& block : watched_) {
+    block.unset = (grid.shared_bytes + 3) / 4;
+    block.written.assign(block.unset, false);
+  }
+  if (last_block_ == 0) watched_[1].unset = 0;
+}
+
+void AccessChecker::notice_frees() {
+  if (std::exchange(frees_, memory_.frees()) != memory_.frees()) recent_.fill({});
+}
+
+std::string AccessChecker::watch_shared(const AccessProbe& access, uint64_t block, unsigned warp) {
+  WatchedBlock& watched = watched_[block == 0 ? 0 : 1];
+  for (const unsigned lane : SetBits(access.lanes)) {
+    const uint64_t address = access.addresses[lane];
+    if (address + access.bytes > grid_->shared_bytes) continue;
+    bool any_written = false;  // A wide read may take in padding.
+    for (uint64_t word = address / 4; word <= (address + access.bytes - 1) / 4; ++word) {
+      any_written |= watched.written[word];
+      if (!access.writes || watched.written[word]) continue;
+      watched.written[word] = true;
+      --watched.unset;
+    }
+    if (access.writes || any_written) continue;
+    watched.unset = 0;
+    return grid_->describe(
+        block, warp * kWarpSize + lane, access.pc,
+        fmt::format("{}-byte read at byte {} of the block's shared memory, which "
+                    "no thread has written yet; the value read is undefined",
+                    access.bytes, address));
+  }
+  return {};
+}
+
+// An atomic on one or two bytes works on the whole word, which may stick out of their array.
+unsigned AccessChecker::bytes_that_count(const AccessProbe& access) const {
+  const Opcode opcode = grid_->instruction_at(access.pc).opcode;
+  const bool may_be_narrow =
+      opcode == Opcode::Cas || opcode == Opcode::LdsLock || opcode == Opcode::StsUnlock;
+  return may_be_narrow ? 1 : access.bytes;
+}
+
+bool AccessChecker::is_service_call(const AccessProbe& access, uint64_t address) const {
+  return is_service_address(address) && grid_->launch.serve &&
+         grid_->instruction_at(access.pc).opcode == Opcode::Atom64;
 }
 
 AccessChecker::Range AccessChecker::look_up(uint64_t address) const {
@@ -40,6 +90,8 @@ AccessChecker::Range AccessChecker::range_of(const AccessProbe& access, uint64_t
 
 bool AccessChecker::is_plain(const AccessProbe& access) {
   const Range range = range_of(access, access.addresses[lowest_bit(access.lanes)]);
+  if (memory_.is_host_window(range.base) && reads_afresh(grid_->instruction_at(access.pc)))
+    memory_.count_host_poll();
   return range.bytes >= access.bytes &&
          all_within(access.addresses, access.lanes, range.base,
                     range.base + range.bytes - access.bytes, access.bytes);
@@ -65,7 +117,8 @@ std::string AccessChecker::examine(const AccessProbe& access, uint64_t block, un
     if (address % access.bytes != 0) {
       throw KernelFault(KernelFault::Kind::Misaligned, Error("{}", message("misaligned")));
     }
-    if (range_of(access, address).holds(address, access.bytes)) continue;
+    if (range_of(access, address).holds(address, bytes_that_count(access))) continue;
+    if (is_service_call(access, address)) continue;
     if (!survives(access, address)) {
       throw KernelFault(KernelFault::Kind::IllegalAddress, Error("{}", message("out-of-range")));
     }
@@ -74,6 +127,8 @@ std::string AccessChecker::examine(const AccessProbe& access, uint64_t block, un
     warned_spaces_ |= bit(space);
     warning = message("out-of-range") + "; the value read is undefined";
   }
+  if (warning.empty() && access.space == Space::Shared && watches_shared(block))
+    return watch_shared(access, block, warp);
   return warning;
 }
 

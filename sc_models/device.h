@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -26,6 +27,8 @@ struct LoadedKernel {
   uint64_t literals = 0;
   uint64_t user_constants = 0;
   std::vector<Instruction> instructions;  // The code, decoded.
+  std::vector<bool> only_waits;           // For each instruction; see polling_loops.h.
+  bool polls = false;                     // It may wait for a write to global memory.
 
   // How far the constant operands reach into a bank, and one that reaches so far.
   struct Reach {
@@ -35,6 +38,18 @@ struct LoadedKernel {
   std::array<Reach, kConstantBanks> constant_reach{};
 };
 
+using BlockId = std::array<uint32_t, 3>;
+
+// A thread that calls on the host, as arch/service.h describes.
+struct ServiceCaller {
+  uint64_t slot = 0;
+  BlockId block{};
+  BlockId thread{};
+};
+
+// Takes a thread's word and gives the reply. An Error that it throws is that thread's fault.
+using ServiceHandler = std::function<uint64_t(const ServiceCaller&, uint64_t word)>;
+
 struct Launch {
   std::shared_ptr<const LoadedKernel> kernel;
   Dim3 grid;
@@ -43,12 +58,14 @@ struct Launch {
   std::vector<std::byte> parameters;
   uint32_t shared_kb = 0;   // The split that the program prefers, or 0 for the setting.
   uint32_t bank_bytes = 0;  // The bank mode that it asks for, or 0 for the setting.
+  uint64_t workspace = 0;   // Of a cooperative launch, all of whose blocks must fit at once.
+  ServiceHandler serve{};
 };
 
 // A launch that the GPU cannot run.
 class LaunchError : public Error {
  public:
-  enum class Kind : uint8_t { Configuration, SharedMemory, Resources };
+  enum class Kind : uint8_t { Configuration, SharedMemory, Resources, TooManyBlocks };
   LaunchError(Kind kind, const Error& error) : Error(error), kind_(kind) {}
   Kind kind() const { return kind_; }
 
@@ -59,18 +76,29 @@ class LaunchError : public Error {
 // What stopped a running kernel.
 class KernelFault : public Error {
  public:
-  enum class Kind : uint8_t { IllegalAddress, Misaligned, Trap, Deadlock, CycleLimit };
+  enum class Kind : uint8_t {
+    IllegalAddress,
+    Misaligned,
+    Trap,
+    Assertion,
+    Deadlock,
+    CycleLimit,
+    Interrupted
+  };
   KernelFault(Kind kind, const Error& error) : Error(error), kind_(kind) {}
   Kind kind() const { return kind_; }
+  // The user stopped it. The statistics then hold what the grid did so far.
+  bool was_asked_for() const { return kind_ == Kind::CycleLimit || kind_ == Kind::Interrupted; }
 
  private:
   Kind kind_;
 };
 
 struct RunOptions {
-  uint64_t max_cycles =
-      0;                 // Of kernel time, or warp instructions in the functional model. 0: none.
-  unsigned threads = 1;  // Host threads that may step SMs.
+  // Of kernel time, or warp instructions in the functional model. 0 is no limit.
+  uint64_t max_cycles = 0;
+  unsigned threads = 1;                            // Host threads that may step SMs.
+  const std::atomic<bool>* interrupted = nullptr;  // Stops the running grid soon after it is set.
   std::function<void(const std::string&)> warn{};
   // Called many times a second while a kernel runs.
   std::function<void(const std::string& kernel, uint64_t blocks_done, uint64_t blocks)> progress{};
@@ -86,6 +114,9 @@ class Device {
   // `user_constants` is the address of the module's constant bank, or 0 if it has none.
   virtual std::shared_ptr<const LoadedKernel> load(KernelImage image, uint64_t user_constants) = 0;
 
+  // Throws LaunchError, as launch() would. It may be called while a grid waits in `progress`.
+  virtual void check(const Launch& launch) const = 0;
+
   // Only enqueues; grids run in order. Throws LaunchError.
   virtual void launch(Launch launch) = 0;
 
@@ -100,7 +131,7 @@ class Device {
   // Simulated time, in SM cycles.
   virtual uint64_t now() const = 0;
 
-  // Of the grids that have ended.
+  // Of the grids that have ended, or that the user stopped.
   virtual const Statistics& statistics() const = 0;
 };
 

@@ -17,6 +17,8 @@ std::shared_ptr<const LoadedKernel> DeviceBase::load(KernelImage image, uint64_t
   return std::make_shared<LoadedKernel>(load_kernel(std::move(image), user_constants, memory_));
 }
 
+void DeviceBase::check(const Launch& launch) const { Grid(launch, settings_, memory_); }
+
 void DeviceBase::launch(Launch launch) {
   queue_.emplace_back(std::move(launch), settings_, memory_);
 }
@@ -25,17 +27,21 @@ void DeviceBase::synchronize() {
   if (queue_.empty()) return;
   const DefaultFloatMode float_mode;
   for (const Grid& grid : std::exchange(queue_, {})) {
-    grid.write_launch_bank(settings_, memory_);
-    const Counters counters = run(grid);
-    statistics_.add({.name = grid.image().name,
-                     .grid = grid.launch.grid,
-                     .block = grid.launch.block,
-                     .registers = grid.image().registers,
-                     .shared_bytes = grid.shared_bytes,
-                     .local_bytes = grid.image().local_bytes,
-                     .occupancy = grid.occupancy,
-                     .counters = counters});
+    grid.write_launch_bank(settings_, statistics_.kernels.size() + 1, memory_);
+    record(grid, run(grid), true);
   }
+}
+
+void DeviceBase::record(const Grid& grid, const Counters& counters, bool finished) {
+  statistics_.add({.name = grid.image().name,
+                   .grid = grid.launch.grid,
+                   .block = grid.launch.block,
+                   .registers = grid.image().registers,
+                   .shared_bytes = grid.shared_bytes,
+                   .local_bytes = grid.image().local_bytes,
+                   .occupancy = grid.occupancy,
+                   .counters = counters,
+                   .finished = finished});
 }
 
 void DeviceBase::warn_of_stray_read(const Grid& grid, Space space, const std::string& message) {
@@ -58,13 +64,18 @@ uint64_t DeviceBase::allowance(uint64_t used) const {
   return limit - std::min(limit, used);
 }
 
-KernelFault DeviceBase::over_limit(const Grid& grid, std::string_view unit,
-                                   uint64_t blocks_done) const {
-  return {
-      KernelFault::Kind::CycleLimit,
-      Error("kernel '{}' was still running at the limit of {} {} (--max-cycles), with {} of {} "
-            "blocks done",
-            grid.image().name, options_.max_cycles, unit, blocks_done, grid.launch.grid.count())};
+KernelFault DeviceBase::stop(const Grid& grid, const Counters& so_far,
+                             std::vector<WarpPlace> places) {
+  record(grid, so_far, false);
+  const bool interrupted = is_interrupted();
+  const std::string why =
+      interrupted
+          ? "interrupted"
+          : fmt::format("still running at the limit of {} {} (--max-cycles)", options_.max_cycles,
+                        statistics_.timed ? "cycles" : "warp instructions");
+  return {interrupted ? KernelFault::Kind::Interrupted : KernelFault::Kind::CycleLimit,
+          Error("kernel '{}' was {}, with {} of {} blocks done{}", grid.image().name, why,
+                so_far.blocks, grid.launch.grid.count(), describe_places(grid, std::move(places)))};
 }
 
 }  // namespace smx

@@ -8,6 +8,7 @@
 
 #include "sc_models/device.h"
 #include "sc_models/grid.h"
+#include "sc_models/stuck_warps.h"
 
 namespace smx {
 
@@ -17,6 +18,7 @@ class DeviceBase : public Device {
   DeviceMemory& memory() final { return memory_; }
   const Statistics& statistics() const final { return statistics_; }
   std::shared_ptr<const LoadedKernel> load(KernelImage image, uint64_t user_constants) final;
+  void check(const Launch& launch) const final;
   void launch(Launch launch) final;
   void synchronize() final;
 
@@ -34,9 +36,13 @@ class DeviceBase : public Device {
   uint64_t copy_cycles(uint64_t bytes) const;  // Between the host and the GPU.
   // What is left of RunOptions::max_cycles, given what earlier grids used.
   uint64_t allowance(uint64_t used) const;
-  KernelFault over_limit(const Grid& grid, std::string_view unit, uint64_t blocks_done) const;
+  bool is_interrupted() const { return options_.interrupted != nullptr && *options_.interrupted; }
+  // Records what a grid did up to that limit or an interruption, and says where its warps are.
+  KernelFault stop(const Grid& grid, const Counters& so_far, std::vector<WarpPlace> places);
 
  private:
+  void record(const Grid& grid, const Counters& counters, bool finished);
+
   Settings settings_;
   RunOptions options_;
   DeviceMemory memory_;

@@ -34,12 +34,12 @@ std::byte* reserve(uint64_t bytes) {
 
 DeviceMemory::DeviceMemory(const Settings& settings)
     : capacity_(uint64_t{settings.dram_mb} << 20),
-      free_bytes_(capacity_),
       sm_local_bytes_(uint64_t{kMaxLocalBytes} * kWarpSize * settings.warps),
-      reserved_bytes_(local_base(settings.sm_count) - kCodeBase),
-      store_(reserve(reserved_bytes_)) {
-  add_hole(kHeapBase, capacity_);
-}
+      host_base_(local_base(settings.sm_count) + (1 << 20)),
+      reserved_bytes_(host_base_ + kHostWindowBytes - kCodeBase),
+      store_(reserve(reserved_bytes_)),
+      heap_(kHeapBase, capacity_),
+      host_heap_(host_base_, kHostWindowBytes) {}
 
 DeviceMemory::~DeviceMemory() { munmap(store_, reserved_bytes_); }
 
@@ -47,45 +47,51 @@ uint64_t DeviceMemory::local_base(unsigned sm) const {
   return kHeapBase + capacity_ + sm * sm_local_bytes_;
 }
 
-void DeviceMemory::add_hole(uint64_t address, uint64_t bytes) {
-  if (bytes == 0) return;
-  holes_.emplace(address, bytes);
-  holes_by_size_.emplace(bytes, address);
-}
-
-uint64_t DeviceMemory::take_hole(uint64_t address) {
-  const uint64_t bytes = holes_.extract(address).mapped();
-  holes_by_size_.erase({bytes, address});
-  return bytes;
+std::optional<uint64_t> DeviceMemory::allocate_in(AddressHeap& heap, uint64_t bytes,
+                                                  std::string label) {
+  const auto address = bytes <= heap.free_bytes() ? heap.take(footprint(bytes)) : std::nullopt;
+  if (address) allocations_.emplace(*address, Allocation{*address, bytes, std::move(label)});
+  return address;
 }
 
 std::optional<uint64_t> DeviceMemory::allocate(uint64_t bytes, std::string label) {
-  if (bytes > capacity_) return std::nullopt;
-  const uint64_t needed = footprint(bytes);
-  const auto best_fit = holes_by_size_.lower_bound({needed, 0});
-  if (best_fit == holes_by_size_.end()) return std::nullopt;
-  const uint64_t address = best_fit->second;
-  add_hole(address + needed, take_hole(address) - needed);
-  free_bytes_ -= needed;
-  allocations_.emplace(address, Allocation{address, bytes, std::move(label)});
-  return address;
+  return allocate_in(heap_, bytes, std::move(label));
+}
+
+std::optional<uint64_t> DeviceMemory::allocate_for_host(uint64_t bytes, std::string label) {
+  if (!host_window_is_open_) open_host_window();
+  return allocate_in(host_heap_, bytes, std::move(label));
+}
+
+// Maps one file twice: into the store, and at the window's own addresses. The second mapping stays
+// until the process ends, since a program's destructors may still use it.
+void DeviceMemory::open_host_window() {
+  const int file = memfd_create("smx host window", MFD_CLOEXEC);
+  const auto map_at = [file](void* place, int how) {
+    return mmap(place, kHostWindowBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE | how,
+                file, 0) == place;
+  };
+  void* const own_address = reinterpret_cast<void*>(host_base_);  // NOLINT(*-no-int-to-ptr)
+  host_window_is_open_ = file >= 0 && ftruncate(file, kHostWindowBytes) == 0 &&
+                         map_at(own_address, MAP_FIXED_NOREPLACE) &&
+                         map_at(at(host_base_), MAP_FIXED);
+  const int reason = errno;
+  close(file);
+  if (!host_window_is_open_) {
+    throw Error(
+        "cannot map pinned and managed memory at {:#x}: {}. Under AddressSanitizer, set "
+        "ASAN_OPTIONS=protect_shadow_gap=0",
+        host_base_, std::strerror(reason));
+  }
 }
 
 bool DeviceMemory::free(uint64_t address) {
   const auto freed = allocations_.extract(address);
   if (freed.empty()) return false;
-  uint64_t bytes = footprint(freed.mapped().bytes);
+  const uint64_t bytes = footprint(freed.mapped().bytes);
   zero(address, bytes);
-  free_bytes_ += bytes;
-  if (holes_.contains(address + bytes)) bytes += take_hole(address + bytes);
-  if (auto before = holes_.lower_bound(address); before != holes_.begin()) {
-    --before;
-    if (before->first + before->second == address) {
-      address = before->first;
-      bytes += take_hole(address);
-    }
-  }
-  add_hole(address, bytes);
+  (is_host_window(address) ? host_heap_ : heap_).give_back(address, bytes);
+  ++frees_;
   return true;
 }
 
@@ -97,8 +103,8 @@ void DeviceMemory::zero(uint64_t address, uint64_t bytes) {
   const uint64_t last_page = std::max(end / page * page, first_page);
   std::memset(at(address), 0, first_page - address);
   std::memset(at(last_page), 0, end - last_page);
-  if (last_page > first_page &&
-      madvise(at(first_page), last_page - first_page, MADV_DONTNEED) != 0) {
+  const int advice = is_host_window(address) ? MADV_REMOVE : MADV_DONTNEED;
+  if (last_page > first_page && madvise(at(first_page), last_page - first_page, advice) != 0) {
     std::memset(at(first_page), 0, last_page - first_page);
   }
 }

@@ -4,21 +4,21 @@
 // address space, whose pages cost nothing until they are touched, and read as zero at first.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
-#include <utility>
 
 #include "arch/kernel.h"
 #include "arch/settings.h"
+#include "sc_models/address_heap.h"
 
 namespace smx {
 
-// The segments, in rising order. Local memory follows the heap.
+// The segments, in rising order. Local memory follows the heap, and then the host window.
 constexpr uint64_t kLaunchBankBase = kCodeBase + (uint64_t{8} << kPcBits);
 constexpr uint64_t kLiteralBase = kLaunchBankBase + kConstantBankBytes;
 constexpr uint64_t kHeapBase = 0x1'2000'0000;
@@ -38,6 +38,8 @@ class DeviceMemory {
   // Allocations start at multiples of this, with at least this gap, so that an overrun is seen.
   static constexpr uint64_t kAlignment = 256;
 
+  static constexpr uint64_t kHostWindowBytes = uint64_t{16} << 30;
+
   explicit DeviceMemory(const Settings& settings);
   ~DeviceMemory();
   DeviceMemory(const DeviceMemory&) = delete;
@@ -45,11 +47,21 @@ class DeviceMemory {
 
   // Zeroed global memory, or nothing if the GPU has no room.
   std::optional<uint64_t> allocate(uint64_t bytes, std::string label = {});
+  // The same in the host window, which this process can reach at the very same addresses. Throws
+  // Error if the process has something else there.
+  std::optional<uint64_t> allocate_for_host(uint64_t bytes, std::string label = {});
   // False if no allocation starts there.
   bool free(uint64_t address);
 
   uint64_t capacity() const { return capacity_; }
-  uint64_t free_bytes() const { return free_bytes_; }
+  uint64_t free_bytes() const { return heap_.free_bytes(); }
+  uint64_t frees() const { return frees_; }  // How many there have been.
+
+  bool is_host_window(uint64_t address) const { return address - host_base_ < kHostWindowBytes; }
+  bool host_window_is_open() const { return host_window_is_open_; }
+  // Volatile loads and atomics in the host window, by which a kernel may wait for the host.
+  void count_host_poll() const { host_polls_.fetch_add(1, std::memory_order_relaxed); }
+  uint64_t host_polls() const { return host_polls_; }
 
   // The allocation that holds the address, or the one closest to it; null if there is none.
   const Allocation* find(uint64_t address) const;
@@ -74,20 +86,23 @@ class DeviceMemory {
   uint32_t code_end() const { return next_pc_; }
 
  private:
-  void add_hole(uint64_t address, uint64_t bytes);
-  uint64_t take_hole(uint64_t address);
+  std::optional<uint64_t> allocate_in(AddressHeap& heap, uint64_t bytes, std::string label);
+  void open_host_window();
   void zero(uint64_t address, uint64_t bytes);
 
   uint64_t capacity_;
-  uint64_t free_bytes_;
   uint64_t sm_local_bytes_;
+  uint64_t host_base_;
   uint64_t reserved_bytes_;
   std::byte* store_;
+  AddressHeap heap_;
+  AddressHeap host_heap_;
+  bool host_window_is_open_ = false;
   uint32_t next_pc_ = 0;
   uint64_t next_literal_ = kLiteralBase;
   std::map<uint64_t, Allocation> allocations_;
-  std::map<uint64_t, uint64_t> holes_;                     // Address to size.
-  std::set<std::pair<uint64_t, uint64_t>> holes_by_size_;  // Size and address.
+  uint64_t frees_ = 0;
+  mutable std::atomic<uint64_t> host_polls_ = 0;
 };
 
 }  // namespace smx

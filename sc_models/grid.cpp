@@ -82,6 +82,12 @@ Grid::Grid(Launch request, const Settings& settings, const DeviceMemory& memory)
            "a block of {} threads with {} registers each does not fit an SM's {} registers",
            launch.block.count(), occupancy.thread_registers, settings.registers);
   }
+  const uint64_t room = uint64_t{occupancy.blocks} * settings.sm_count;
+  if (launch.workspace != 0) {
+    check_limit(launch, LaunchError::Kind::TooManyBlocks,
+                "blocks that must all be resident, as it is cooperative", launch.grid.count(),
+                room);
+  }
 
   const auto whole_words = [](uint64_t bytes) {
     return static_cast<uint32_t>(std::min<uint64_t>(round_up(bytes, 4), kConstantBankBytes));
@@ -120,7 +126,8 @@ std::vector<Lanes> Grid::packed_thread_ids() const {
   return ids;
 }
 
-void Grid::write_launch_bank(const Settings& settings, DeviceMemory& memory) const {
+void Grid::write_launch_bank(const Settings& settings, uint64_t number,
+                             DeviceMemory& memory) const {
   std::byte* bank = memory.at(bank_base[kLaunchBank]);
   std::fill_n(bank, bank_bytes[kLaunchBank], std::byte{0});
   const auto put = [bank](uint32_t offset, const auto& value) {
@@ -130,7 +137,20 @@ void Grid::write_launch_bank(const Settings& settings, DeviceMemory& memory) con
   put(kGridDimOffset, launch.grid);
   put(kDynamicSharedOffset, launch.dynamic_shared_bytes);
   put(kSmCountOffset, settings.sm_count);
+  put(kGridWorkspaceOffset, launch.workspace);
+  put(kGridIdOffset, number);
+  put(kClockMhzOffset, settings.clock_mhz);
   std::copy(launch.parameters.begin(), launch.parameters.end(), bank + kParameterOffset);
+}
+
+uint64_t Grid::serve(uint64_t block, unsigned thread, uint32_t pc, uint64_t slot,
+                     uint64_t word) const {
+  try {
+    return launch.serve({slot, block_id(block), thread_id(thread)}, word);
+  } catch (const Error& error) {
+    throw KernelFault(KernelFault::Kind::IllegalAddress,
+                      Error("{}", describe(block, thread, pc, error.what())));
+  }
 }
 
 std::string Grid::describe_block(uint64_t block) const {
@@ -148,7 +168,13 @@ std::string Grid::describe(uint64_t block, unsigned thread, uint32_t pc,
 }
 
 KernelFault Grid::trap(uint64_t block, unsigned thread, uint32_t pc) const {
-  return {KernelFault::Kind::Trap, Error("{}", describe(block, thread, pc, "trap"))};
+  const auto found = image().traps.find(pc - entry_pc());
+  const TrapReason reason = found != image().traps.end() ? found->second : TrapReason::Program;
+  using enum KernelFault::Kind;
+  return {reason == TrapReason::Program     ? Trap
+          : reason == TrapReason::Assertion ? Assertion
+                                            : IllegalAddress,
+          Error("{}", describe(block, thread, pc, std::string(smx::describe(reason))))};
 }
 
 KernelFault Grid::wild_jump(uint64_t block, unsigned thread, uint32_t pc) const {

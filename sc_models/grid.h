@@ -12,8 +12,6 @@
 
 namespace smx {
 
-using BlockId = std::array<uint32_t, 3>;
-
 struct Grid {
   // Throws LaunchError.
   Grid(Launch request, const Settings& settings, const DeviceMemory& memory);
@@ -23,6 +21,7 @@ struct Grid {
   const Instruction& instruction_at(uint32_t pc) const {
     return launch.kernel->instructions.at(pc - entry_pc());
   }
+  bool only_waits_at(uint32_t pc) const { return launch.kernel->only_waits[pc - entry_pc()]; }
 
   // Blocks are numbered with x varying fastest, and so are a block's threads.
   BlockId block_id(uint64_t block) const;
@@ -33,7 +32,11 @@ struct Grid {
   // Between the local memory of one warp and the next.
   uint64_t warp_local_bytes() const { return uint64_t{local_bytes} * kWarpSize; }
 
-  void write_launch_bank(const Settings& settings, DeviceMemory& memory) const;
+  // Launches are numbered from 1.
+  void write_launch_bank(const Settings& settings, uint64_t number, DeviceMemory& memory) const;
+
+  // One exchange of a thread with the host, on its slot. Throws KernelFault.
+  uint64_t serve(uint64_t block, unsigned thread, uint32_t pc, uint64_t slot, uint64_t word) const;
 
   // For messages: "block (1,0,0)", and a source line such as "saxpy.cu:7 (saxpy.ptx:31)".
   std::string describe_block(uint64_t block) const;

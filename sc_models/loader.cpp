@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "arch/instruction.h"
+#include "sc_models/polling_loops.h"
 
 namespace smx {
 namespace {
@@ -50,6 +51,8 @@ LoadedKernel load_kernel(KernelImage image, uint64_t user_constants, DeviceMemor
       if (in.immediate + bytes > reach.bytes) reach = {in.immediate + bytes, kernel.pc + index};
     }
   }
+  kernel.only_waits = find_waiting_loops(kernel.instructions);
+  kernel.polls = has_polling_loop(kernel.instructions);
   kernel.image = std::move(image);
   return kernel;
 }

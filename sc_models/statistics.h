@@ -49,6 +49,7 @@ struct KernelStatistics {
   uint32_t local_bytes = 0;   // Of a thread.
   Occupancy occupancy;
   Counters counters;
+  bool finished = true;  // False if the user stopped it.
 };
 
 struct Statistics {

@@ -1,4 +1,4 @@
-// Puts into words what the warps of a deadlocked block wait for.
+// Puts into words where the warps of an unfinished grid are, and what they wait for.
 #pragma once
 
 #include <string>
@@ -8,16 +8,16 @@
 
 namespace smx {
 
-struct StuckWarp {
+struct WarpPlace {
+  uint64_t block;
   unsigned warp;  // In its block.
   uint32_t pc;    // Of the last instruction that it issued.
 };
 
-// Adds a line for each place at which warps wait.
-void describe_stuck_warps(const Grid& grid, uint64_t block, const std::vector<StuckWarp>& warps,
-                          std::vector<std::string>& lines);
+// A line for each source line at which there are warps. Each line starts with a line break.
+std::string describe_places(const Grid& grid, std::vector<WarpPlace> places, bool stuck = false);
 
-// The fault of a grid that can never end.
-KernelFault deadlock(const Grid& grid, const std::vector<std::string>& lines);
+// The fault of a grid that can never end. `unstarted` blocks wait for room on an SM.
+KernelFault deadlock(const Grid& grid, std::vector<WarpPlace> places, uint64_t unstarted = 0);
 
 }  // namespace smx

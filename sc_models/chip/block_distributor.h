@@ -22,6 +22,7 @@ class BlockDistributor : public sc_core::sc_module {
   void start(const Grid& grid);
 
   uint64_t blocks_done() const { return done_; }
+  uint64_t blocks_waiting() const { return blocks_ - dispatched_; }
   bool finished() const { return done_ == blocks_; }
   uint64_t last_done_cycle() const { return last_done_cycle_; }
 

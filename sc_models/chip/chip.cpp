@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arch/execute.h"
+#include "arch/warp_paths.h"
 #include "sc_models/chip/block_distributor.h"
 #include "sc_models/chip/copy_engine.h"
 #include "sc_models/chip/crossbar.h"
@@ -19,6 +20,9 @@ namespace smx {
 namespace {
 
 constexpr uint64_t kProgressCycles = 1024;
+
+// A warp that only waits has tried each of its paths after this many passes.
+constexpr uint64_t kPassesOfDeadlock = (kWarpSize + 1) * WarpPaths::kYieldPatience;
 
 std::string numbered(std::string_view name, unsigned number) {
   return fmt::format("{}{}", name, number);
@@ -91,6 +95,8 @@ struct Chip::Run {
   uint64_t first_cycle = 0;
   uint64_t cycle_limit = 0;
   uint64_t last_report = 0;
+  uint64_t activity = 0;
+  uint64_t last_activity_cycle = 0;
   bool started = false;
   bool ended = false;
   std::exception_ptr failure{};
@@ -172,8 +178,11 @@ uint64_t Chip::run_window() {
   const BlockDistributor& distributor = parts_->distributor;
   uint64_t end = parts_->clock.now() + window_;
   if (!distributor.finished()) {
-    if (parts_->clock.now() >= run_->cycle_limit)
-      throw over_limit(grid, "cycles", distributor.blocks_done());
+    if (const uint64_t present = parts_->clock.now();
+        present >= run_->cycle_limit || is_interrupted()) {
+      step_sms(present);  // Sleeping SMs count their stalls up to here.
+      throw stop(grid, count_until(present), places());
+    }
     end = std::min(end, run_->cycle_limit);
   }
   step_sms(end);
@@ -201,6 +210,7 @@ uint64_t Chip::run_window() {
   if (end - run_->first_cycle >= run_->last_report + kProgressCycles) {
     run_->last_report = end - run_->first_cycle;
     report_progress(grid, distributor.blocks_done());
+    look_for_deadlock(end);
   }
   uint64_t next = kNever;
   for (const SmPort& port : parts_->ports) next = std::min(next, port.next_event());
@@ -239,6 +249,43 @@ void Chip::pass_on_requests(uint64_t end) {
   }
 }
 
+// An SM finds by itself that its warps all sleep for ever. This finds warps that poll for ever.
+void Chip::look_for_deadlock(uint64_t cycle) {
+  uint64_t activity = memory().host_polls() + parts_->distributor.blocks_done();
+  for (SmPort& port : parts_->ports) activity += port.probe().useful_instructions();
+  if (std::exchange(run_->activity, activity) != activity) {
+    run_->last_activity_cycle = cycle;
+    for (SmPort& port : parts_->ports) port.probe().restart_waits();
+    return;
+  }
+  bool any_waits = false;
+  for (SmPort& port : parts_->ports) {
+    const auto passes = port.probe().fewest_waits();
+    if (passes && *passes < kPassesOfDeadlock) return;
+    any_waits |= passes.has_value();
+  }
+  // A warp that is not polling may still await a slow reply.
+  const uint64_t patience =
+      uint64_t{kRequestCredits} * (2 * settings().link_latency + settings().dram_latency);
+  if (any_waits && cycle - run_->last_activity_cycle > patience)
+    throw deadlock(run_->resident.grid, places(), parts_->distributor.blocks_waiting());
+}
+
+std::vector<WarpPlace> Chip::places() const {
+  std::vector<WarpPlace> places;
+  for (SmPort& port : parts_->ports)
+    std::ranges::copy(port.probe().places(), std::back_inserter(places));
+  return places;
+}
+
+const Counters& Chip::count_until(uint64_t end) {
+  Counters& counters = parts_->counters;
+  counters.cycles = end - run_->first_cycle;
+  counters.blocks = parts_->distributor.blocks_done();
+  for (SmPort& port : parts_->ports) port.probe().add_to(counters);
+  return counters;
+}
+
 // The grid ends when its last block has, and its last write is done. The next may start once every
 // SM is at rest.
 void Chip::finish_grid() {
@@ -249,12 +296,8 @@ void Chip::finish_grid() {
     end = std::max(end, port.last_write_acknowledged());
     rest = std::max(rest, port.rest_cycle());
   }
-  if (end > run_->cycle_limit)
-    throw over_limit(run_->resident.grid, "cycles", distributor.blocks_done());
-  Counters& counters = parts_->counters;
-  counters.cycles = end - run_->first_cycle;
-  counters.blocks = distributor.blocks_done();
-  for (SmPort& port : parts_->ports) port.probe().add_to(counters);
+  count_until(end);
+  if (end > run_->cycle_limit) throw stop(run_->resident.grid, parts_->counters, {});
   time_ = end;
   parts_->clock.advance_to(std::max(end, rest));
 }

@@ -43,6 +43,9 @@ class Chip : public sc_core::sc_module, public DeviceBase {
   uint64_t run_window();
   void step_sms(uint64_t end);
   void pass_on_requests(uint64_t end);
+  void look_for_deadlock(uint64_t cycle);
+  std::vector<WarpPlace> places() const;
+  const Counters& count_until(uint64_t end);
   void finish_grid();
   void wake_at(uint64_t cycle);
 

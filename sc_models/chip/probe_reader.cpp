@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "sc_models/stuck_warps.h"
+#include "arch/service.h"
 
 namespace smx {
 namespace {
@@ -47,7 +47,7 @@ void ProbeReader::check(const AccessProbe& access, uint64_t cycle) {
   if (!warning.empty()) stray_reads_.push_back({cycle, access.space, std::move(warning)});
 }
 
-void ProbeReader::look_at_issues(const SmOutputs& out) const {
+void ProbeReader::look_at_issues(const SmOutputs& out) {
   const unsigned warps = slots_.block_warps();
   for (unsigned scheduler = 0; scheduler < schedulers_; ++scheduler) {
     const IssueProbe& issue = out.issue[scheduler];
@@ -60,25 +60,52 @@ void ProbeReader::look_at_issues(const SmOutputs& out) const {
       if (grid_->instruction_at(pc).opcode == Opcode::Trap && lanes != 0) {
         throw grid_->trap(block, thread, pc);
       }
+      if (!grid_->only_waits_at(pc)) continue;
+      ++tally_.waiting_instructions;
+      // The more lanes a path has, the fewer other paths there can be for the warp to try.
+      if (grid_->instruction_at(pc).opcode == Opcode::Bra)
+        waits_[issue.warp] += (kWarpSize + 1) / (kWarpSize + 1 - std::popcount(lanes));
     }
   }
 }
 
-KernelFault ProbeReader::deadlock_fault() const {
-  std::vector<std::string> lines;
+std::vector<WarpPlace> ProbeReader::places() const {
+  std::vector<WarpPlace> places;
   for (const unsigned slot : SetBits(slots_.taken())) {
-    std::vector<StuckWarp> all;
-    std::vector<StuckWarp> not_exiting;
+    std::vector<WarpPlace> all;
+    const size_t before = places.size();
     for (unsigned warp = 0; warp < slots_.block_warps(); ++warp) {
-      const StuckWarp& stuck =
-          all.emplace_back(StuckWarp{warp, last_pc_[slot * slots_.block_warps() + warp]});
-      if (grid_->instruction_at(stuck.pc).opcode != Opcode::Exit) not_exiting.push_back(stuck);
+      const uint32_t pc = last_pc_[slot * slots_.block_warps() + warp];
+      all.push_back({slots_.block_in(slot), warp, pc});
+      if (grid_->instruction_at(pc).opcode != Opcode::Exit) places.push_back(all.back());
     }
     // The probe does not tell whether an EXIT ended all of a warp's lanes.
-    describe_stuck_warps(*grid_, slots_.block_in(slot), not_exiting.empty() ? all : not_exiting,
-                         lines);
+    if (places.size() == before) places.insert(places.end(), all.begin(), all.end());
   }
-  return deadlock(*grid_, lines);
+  return places;
+}
+
+uint64_t ProbeReader::useful_instructions() const {
+  return sum(tally_.slots[1]) + 2 * sum(tally_.slots[2]) - tally_.waiting_instructions;
+}
+
+std::optional<uint64_t> ProbeReader::fewest_waits() const {
+  std::optional<uint64_t> fewest;
+  for (unsigned warp = 0; warp < kMaxWarps; ++warp) {
+    if (has_bit(slots_.taken(), std::min(warp / slots_.block_warps(), kMaxBlocks)) &&
+        grid_->only_waits_at(last_pc_[warp])) {
+      fewest = std::min(fewest.value_or(waits_[warp]), waits_[warp]);
+    }
+  }
+  return fewest;
+}
+
+uint64_t ProbeReader::serve(uint64_t slot, uint64_t word) const {
+  const uint64_t number = (slot - kServiceBase) / sizeof word;
+  const unsigned warp = number / kWarpSize % kMaxWarps;
+  const unsigned warps = slots_.block_warps();
+  return grid_->serve(slots_.block_in(warp / warps % kMaxBlocks),
+                      warp % warps * kWarpSize + number % kWarpSize, last_pc_[warp], slot, word);
 }
 
 void ProbeReader::add_to(Counters& counters) const {

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sc_models/access_checker.h"
 #include "sc_models/chip/block_slots.h"
 #include "sc_models/statistics.h"
+#include "sc_models/stuck_warps.h"
 
 namespace smx {
 
@@ -26,6 +28,8 @@ class ProbeReader {
 
   void start(const ResidentGrid& resident);
 
+  void start_warp(unsigned warp) { last_pc_[warp] = entry_pc_; }
+
   // Counts a cycle, and returns whether it showed anything at work. Throws KernelFault.
   [[gnu::always_inline]] bool read(const SmOutputs& out, uint64_t cycle);
   static bool shows_work(const SmOutputs& out);
@@ -35,7 +39,19 @@ class ProbeReader {
   void add_to(Counters& counters) const;
 
   std::vector<StrayRead>& stray_reads() { return stray_reads_; }
-  KernelFault deadlock_fault() const;
+  void notice_frees() { checker_.notice_frees(); }
+
+  // Of the resident warps that have not ended.
+  std::vector<WarpPlace> places() const;
+  KernelFault deadlock_fault() const { return deadlock(*grid_, places()); }
+  // Instructions issued outside loops that only wait.
+  uint64_t useful_instructions() const;
+  // The fewest passes that any warp in such a loop has made since restart_waits(), if any is.
+  std::optional<uint64_t> fewest_waits() const;
+  void restart_waits() { waits_.fill(0); }
+
+  // One exchange of a thread with the host. Throws KernelFault.
+  uint64_t serve(uint64_t slot, uint64_t word) const;
 
  private:
   static constexpr unsigned kMemoryEvents = static_cast<unsigned>(MemoryEvent::WriteBack) + 1;
@@ -48,9 +64,10 @@ class ProbeReader {
     std::array<uint64_t, kMaxWarps + 1> cycles_with_warps{};
     uint64_t thread_instructions = 0;
     uint64_t bank_conflicts = 0;
+    uint64_t waiting_instructions = 0;
   };
 
-  void look_at_issues(const SmOutputs& out) const;
+  void look_at_issues(const SmOutputs& out);
   void check(const AccessProbe& access, uint64_t cycle);
 
   unsigned schedulers_;
@@ -61,6 +78,7 @@ class ProbeReader {
   uint32_t code_size_ = 0;
   Tally tally_;
   std::array<uint32_t, kMaxWarps + 1> last_pc_{};  // The last entry takes slots with no issue.
+  std::array<uint64_t, kMaxWarps> waits_{};
   AccessChecker checker_;
   std::vector<StrayRead> stray_reads_;
 };

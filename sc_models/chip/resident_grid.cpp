@@ -26,7 +26,8 @@ std::vector<IssueNotes> note_issues(const LoadedKernel& kernel) {
   std::vector<IssueNotes> notes(kernel.instructions.size() + 1, {0, kNeedsLook, kNeedsLook});
   for (size_t index = kernel.instructions.size(); index-- > 0;) {
     const Instruction& in = kernel.instructions[index];
-    const uint8_t own = in.opcode == Opcode::Trap ? kNeedsLook : has_bank_conflict(in) ? 1 : 0;
+    const bool needs_look = in.opcode == Opcode::Trap || kernel.only_waits[index];
+    const uint8_t own = (needs_look ? kNeedsLook : 0) + (has_bank_conflict(in) ? 1 : 0);
     const uint8_t next = notes[index + 1][1];
     notes[index] = {0, own, static_cast<uint8_t>((own + next) | ((own | next) & kNeedsLook))};
   }

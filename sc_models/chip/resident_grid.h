@@ -10,7 +10,8 @@
 namespace smx {
 
 // What issuing from a PC means for the port, by the number of instructions issued: how many have a
-// register bank conflict, plus kNeedsLook if one is a TRAP or lies past the code.
+// register bank conflict, plus kNeedsLook if one is a TRAP, is in a loop that only waits, or lies
+// past the code.
 using IssueNotes = std::array<uint8_t, 3>;
 constexpr uint8_t kNeedsLook = 0x80;
 

@@ -1,7 +1,9 @@
 #include "sc_models/chip/sm_port.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "arch/service.h"
 #include "sc_models/vectorized.h"
 
 namespace smx {
@@ -63,6 +65,7 @@ inline void SmPort::step() {
   if (has_input) {
     link_.feed(inputs);
     if (slots_.has_work() && slots_.next_cycle() <= cycle_) slots_.feed(inputs);
+    if (inputs.launch != nullptr) probe_.start_warp(inputs.launch->warp);
   }
   const SmOutputs& out = sm_.step(inputs);
   outputs_ = &out;
@@ -118,6 +121,7 @@ SMX_VECTORIZED void SmPort::run_cycles(uint64_t end) noexcept {
 }
 
 void SmPort::run_until(uint64_t end) noexcept {
+  probe_.notice_frees();
   next_input_ = next_input();
   run_cycles(end);
 }
@@ -129,6 +133,9 @@ void SmPort::pass_on_request() {
   uint64_t answered = 0;
   if (request.kind == RequestKind::Fence) {
     answered = std::max(departure + round_trip_, last_write_acknowledged_);
+  } else if (request.kind == RequestKind::Atomic && is_service_address(request.address)) {
+    call_services(request, reply);
+    answered = departure + round_trip_;
   } else {
     const bool writes = request.kind != RequestKind::Read;
     line_access_.request = &request;
@@ -145,6 +152,16 @@ void SmPort::pass_on_request() {
     link_.acknowledge(answered);
   }
   link_.requests().pop();
+}
+
+void SmPort::call_services(const MemoryRequest& request, MemoryReply* reply) {
+  for (unsigned offset = 0; offset < kLineBytes; offset += sizeof(uint64_t)) {
+    if ((request.byte_mask[offset / 64] >> offset % 64 & 1) == 0) continue;
+    uint64_t word = 0;
+    std::memcpy(&word, &request.data[offset], sizeof word);
+    word = probe_.serve(request.address + offset, word);
+    if (reply != nullptr) std::memcpy(&reply->data[offset], &word, sizeof word);
+  }
 }
 
 void SmPort::pass_on(const BlockEnd& end) {

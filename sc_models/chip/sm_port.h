@@ -59,6 +59,7 @@ class SmPort : public sc_core::sc_module {
   uint64_t next_input() const;
   [[gnu::always_inline]] inline void step();
   void run_cycles(uint64_t end) noexcept;
+  void call_services(const MemoryRequest& request, MemoryReply* reply);
   void end_blocks(uint16_t slots);
   bool sleep(uint64_t end);
 

@@ -29,10 +29,19 @@ void FunctionalBlock::start(const Grid& grid, uint64_t block_index, unsigned blo
   waiting_ = 0;
   for (FunctionalWarp& warp : warps) {
     live_ |= bit(warp.number);
-    warp.pc = grid.entry_pc();
+    warp.pc = warp.last_control_pc = grid.entry_pc();
     warp.state.predicates = WarpState{}.predicates;
     warp.paths.start(grid.warp_lanes(warp.number));
   }
+}
+
+std::vector<WarpPlace> FunctionalBlock::places() const {
+  std::vector<WarpPlace> places;
+  for (const unsigned number : SetBits(live_)) {
+    const FunctionalWarp& warp = warps[number];
+    places.push_back({index, number, has_bit(waiting_, number) ? warp.last_control_pc : warp.pc});
+  }
+  return places;
 }
 
 void FunctionalBlock::arrive(unsigned warp, BarrierArrival arrival) {

@@ -8,7 +8,7 @@
 
 #include "arch/execute.h"
 #include "arch/warp_paths.h"
-#include "sc_models/grid.h"
+#include "sc_models/stuck_warps.h"
 
 namespace smx {
 
@@ -43,6 +43,7 @@ class FunctionalBlock {
   // Bits of these masks are warps. A waiting warp is at a barrier, or its lanes await each other.
   uint32_t live() const { return live_; }
   uint32_t runnable() const { return live_ & ~waiting_; }
+  std::vector<WarpPlace> places() const;  // Of the live warps.
 
   void arrive(unsigned warp, BarrierArrival arrival);
   void strand(unsigned warp) { waiting_ |= bit(warp); }

@@ -3,9 +3,11 @@
 // Blocks that wait for each other still all get in, up to the number that the GPU can hold.
 #include "sc_models/functional/functional_device.h"
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "sc_models/device_base.h"
 #include "sc_models/functional/interpreter.h"
@@ -14,6 +16,16 @@ namespace smx {
 namespace {
 
 constexpr uint64_t kProgressInstructions = 1 << 20;
+
+// A turn lets at least one more path of each warp look at memory, and a warp has at most 32.
+constexpr unsigned kRoundsOfDeadlock = kWarpSize + 2;
+
+std::vector<WarpPlace> places_in(const std::deque<FunctionalBlock>& blocks) {
+  std::vector<WarpPlace> places;
+  for (const FunctionalBlock& block : blocks)
+    std::ranges::copy(block.places(), std::back_inserter(places));
+  return places;
+}
 
 class FunctionalDevice final : public DeviceBase {
  public:
@@ -55,6 +67,13 @@ Counters FunctionalDevice::run(const Grid& grid) {
     block.start(grid, started++, free_places.front());
     free_places.pop_front();
   };
+  const auto counters = [&]() -> Counters {
+    return {.blocks = done,
+            .warp_instructions = interpreter.warp_instructions(),
+            .thread_instructions = interpreter.thread_instructions()};
+  };
+  uint64_t last_activity = 0;
+  unsigned idle_rounds = 0;
 
   for (size_t turn = 0; done < blocks; ++turn) {
     if (turn == storage.size() && started < blocks && !free_places.empty()) {
@@ -62,12 +81,18 @@ Counters FunctionalDevice::run(const Grid& grid) {
       start_next(
           storage.emplace_back(grid, thread_ids, memory().at(memory().local_base(0) + local)));
     }
-    if (turn == storage.size()) turn = 0;
+    if (turn == storage.size()) {
+      turn = 0;
+      const uint64_t activity = interpreter.useful_instructions() + memory().host_polls();
+      idle_rounds = std::exchange(last_activity, activity) == activity ? idle_rounds + 1 : 0;
+      if (idle_rounds == kRoundsOfDeadlock)
+        throw deadlock(grid, places_in(storage), blocks - started);
+    }
     FunctionalBlock& block = storage[turn];
     while (block.live() != 0) {
       interpreter.run_turn(block);
-      if (interpreter.warp_instructions() > limit)
-        throw over_limit(grid, "warp instructions", done);
+      if (interpreter.warp_instructions() > limit || is_interrupted())
+        throw stop(grid, counters(), places_in(storage));
       if (interpreter.warp_instructions() >= next_report) {
         next_report = interpreter.warp_instructions() + kProgressInstructions;
         report_progress(grid, done);
@@ -78,9 +103,7 @@ Counters FunctionalDevice::run(const Grid& grid) {
       if (started < blocks) start_next(block);
     }
   }
-  return {.blocks = blocks,
-          .warp_instructions = interpreter.warp_instructions(),
-          .thread_instructions = interpreter.thread_instructions()};
+  return counters();
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace smx {
 namespace {
 
 // Lanes that poll this long with no change wait for another warp, so their warp ends its turn.
-constexpr unsigned kFruitlessPolls = 2 * WarpPaths::kYieldPatience;
+constexpr unsigned kFruitlessPolls = 4 * WarpPaths::kYieldPatience;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ void Interpreter::run_turn(FunctionalBlock& block) {
       if (block.warps[number].quantum == 0) spent |= bit(number);
     }
   }
-  if (block.live() != 0 && block.runnable() == 0) throw_deadlock(block);
+  if (block.live() != 0 && block.runnable() == 0) throw deadlock(grid_, block.places());
 }
 
 void Interpreter::run_warp(FunctionalBlock& block, FunctionalWarp& warp) {
@@ -67,6 +67,8 @@ void Interpreter::run_warp(FunctionalBlock& block, FunctionalWarp& warp) {
 
     const auto length = static_cast<uint32_t>(operation - first + 1);
     warp_instructions_ += length;
+    if (operation->only_waits && first->only_waits) [[unlikely]]
+      waiting_instructions_ += length;
     warp.quantum -= std::min(warp.quantum, length);
     warp.last_control_pc = warp.pc + length - 1;
     if (operation->kind == Kind::End) throw jumped_out(warp.last_control_pc);
@@ -82,7 +84,7 @@ bool Interpreter::run_control(const Operation& operation, FunctionalBlock& block
   if (in.opcode == Opcode::Trap && guarded != 0) {
     throw grid_.trap(block.index, warp.number * kWarpSize + lowest_bit(guarded), pc);
   }
-  if (in.opcode == Opcode::Yield) {
+  if (in.opcode == Opcode::Yield || operation.only_waits) {
     polls_ = warp.paths.active() == polling_lanes_ ? polls_ + 1 : 0;
     polling_lanes_ = warp.paths.active();
     if (polls_ == kFruitlessPolls) warp.quantum = 0;
@@ -125,16 +127,6 @@ uint32_t Interpreter::read_special(const Instruction& instruction, const Functio
     default:
       return 0;  // The executor knows each lane's own numbers.
   }
-}
-
-void Interpreter::throw_deadlock(const FunctionalBlock& block) const {
-  std::vector<StuckWarp> stuck;
-  for (const unsigned number : SetBits(block.live())) {
-    stuck.push_back({number, block.warps[number].last_control_pc});
-  }
-  std::vector<std::string> lines;
-  describe_stuck_warps(grid_, block.index, stuck, lines);
-  throw deadlock(grid_, lines);
 }
 
 }  // namespace smx

@@ -23,6 +23,8 @@ class Interpreter {
 
   uint64_t warp_instructions() const { return warp_instructions_; }
   uint64_t thread_instructions() const { return warp_instructions_ * kWarpSize - idle_lanes_; }
+  // Those outside loops that only wait.
+  uint64_t useful_instructions() const { return warp_instructions_ - waiting_instructions_; }
 
  private:
   void run_warp(FunctionalBlock& block, FunctionalWarp& warp);
@@ -30,7 +32,6 @@ class Interpreter {
                    LaneMask guarded);
   uint32_t read_special(const Instruction& instruction, const FunctionalBlock& block,
                         const FunctionalWarp& warp, uint64_t instructions) const;
-  [[noreturn]] void throw_deadlock(const FunctionalBlock& block) const;
 
   const Grid& grid_;
   const Operation* operations_;
@@ -41,8 +42,9 @@ class Interpreter {
   uint64_t start_clock_;
   uint64_t warp_instructions_ = 0;
   uint64_t idle_lanes_ = 0;
+  uint64_t waiting_instructions_ = 0;
 
-  // The running warp's lanes at its last YIELD, and how many YIELDs in a row have had them.
+  // The running warp's lanes at its last poll, and how many polls in a row have had them.
   LaneMask polling_lanes_ = 0;
   unsigned polls_ = 0;
 };

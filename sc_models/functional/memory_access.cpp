@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "arch/service.h"
 #include "sc_models/vectorized.h"
 
 namespace smx {
@@ -166,7 +167,7 @@ void MemoryAccess::check(const Access& access) {
 }
 
 void MemoryAccess::access_global(const Access& access) {
-  const auto& [operation, pc, block, warp, lanes] = access;
+  auto [operation, pc, block, warp, lanes] = access;
   const Instruction& in = operation.instruction;
   const Lanes& low = warp.source(in.a);
   const Lanes& high = warp.source(in.a, 1);
@@ -177,7 +178,8 @@ void MemoryAccess::access_global(const Access& access) {
   if (lanes == kAllLanes && operation.bytes == 4 && (loads || stores) &&
       is_consecutive(low, high)) {
     const uint64_t first = (uint64_t{high[0]} << 32 | low[0]) + in.immediate;
-    if (first % 4 == 0 && checker_.allocation_at(first, pc).holds(first, sizeof(Lanes))) {
+    if (first % 4 == 0 && !operation.may_poll &&
+        checker_.allocation_at(first, pc).holds(first, sizeof(Lanes))) {
       if (loads) std::memcpy(warp.state.registers[in.d].data(), memory_.at(first), sizeof(Lanes));
       if (stores) std::memcpy(memory_.at(first), warp.source(in.c).data(), sizeof(Lanes));
       return;
@@ -186,11 +188,31 @@ void MemoryAccess::access_global(const Access& access) {
 
   add_offset(low, high, in.immediate, probe_.addresses);
   check(access);
+  if (in.opcode == Opcode::Atom64) lanes &= ~call_services(access);
   for (uint64_t& address : probe_.addresses) address -= kCodeBase;
   const Places<LaneAddresses> places{memory_.at(kCodeBase), probe_.addresses};
   if (operation.action == Action::Load) return load(operation, places, warp, lanes);
   if (stores) return store(operation, places, warp, lanes);
   (operation.bytes == 4 ? update<uint32_t> : update<uint64_t>)(operation, places, warp, lanes);
+}
+
+// Returns the lanes that called on the host.
+LaneMask MemoryAccess::call_services(const Access& access) {
+  const auto& [operation, pc, block, warp, lanes] = access;
+  const Instruction& in = operation.instruction;
+  LaneMask callers = 0;
+  for (const unsigned lane : SetBits(lanes)) {
+    if (!is_service_address(probe_.addresses[lane])) continue;
+    callers |= bit(lane);
+    const uint64_t reply =
+        grid_.serve(block.index, warp.number * kWarpSize + lane, pc, probe_.addresses[lane],
+                    uint64_t{warp.source(in.c, 1)[lane]} << 32 | warp.source(in.c)[lane]);
+    if (in.d == kZeroRegister) continue;
+    warp.state.registers[in.d][lane] = reply;
+    warp.state.registers[in.d + 1][lane] = reply >> 32;
+  }
+  checker_.notice_frees();
+  return callers;
 }
 
 // Shared, local and constant memory, whose addresses have 32 bits.
@@ -200,9 +222,10 @@ void MemoryAccess::access_window(const Access& access) {
   const uint32_t modulus_mask = operation.space == Space::Constant ? kConstantBankBytes - 1 : ~0U;
   Lanes offsets;
   if (!add_offset(warp.source(in.a), in.immediate, modulus_mask, lanes, operation.bytes,
-                  checker_.space_bytes(operation.space, in.bank), offsets)) {
+                  checker_.space_bytes(operation.space, in.bank), offsets) ||
+      (operation.space == Space::Shared && checker_.watches_shared(block.index))) {
     std::copy(offsets.begin(), offsets.end(), probe_.addresses.begin());
-    check(access);  // Only a stray shared read gets past this.
+    check(access);  // Only shared accesses get past this, and stray ones only if they read.
     for (uint32_t& offset : offsets) offset = std::min(offset, grid_.occupancy.block_shared_bytes);
   }
 

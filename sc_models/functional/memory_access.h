@@ -30,6 +30,7 @@ class MemoryAccess {
   };
 
   void access_global(const Access& access);
+  LaneMask call_services(const Access& access);
   void access_window(const Access& access);
   void check(const Access& access);
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "sc_models/loader.h"
+#include "sc_models/polling_loops.h"
 
 namespace smx {
 namespace {
@@ -17,6 +18,7 @@ Operation translate(const Instruction& in, uint32_t pc) {
   } else if (unit == Unit::Memory) {
     out.kind = Operation::Kind::Memory;
     out.bytes = access_bytes(in);
+    out.may_poll = reads_afresh(in);
     const auto size = in.modifiers.get<Subword>();
     out.extends_sign = row.has(Modifier::Subword) && (size == Subword::S8 || size == Subword::S16);
   } else {
@@ -33,6 +35,7 @@ Program::Program(const LoadedKernel& kernel) {
   for (const Instruction& in : kernel.instructions) {
     if (constant_operand_bytes(in) != 0) constant_readers_.push_back(operations_.size());
     operations_.push_back(translate(in, kernel.pc + operations_.size()));
+    operations_.back().only_waits = kernel.only_waits[operations_.size() - 1];
   }
   operations_.emplace_back();
 }

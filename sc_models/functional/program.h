@@ -19,6 +19,8 @@ struct Operation {
   Action action = Action::None;
   uint8_t bytes = 0;  // That a lane accesses.
   bool extends_sign = false;
+  bool may_poll = false;
+  bool only_waits = false;
   Executor execute = nullptr;
   uint64_t scalar = 0;
 };

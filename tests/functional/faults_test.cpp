@@ -87,7 +87,7 @@ TEST_P(EveryModel, WarpsAtDifferentBarriersAreInDeadlock) {
     EXIT)"),
             "kernel 'kernel' is in deadlock:\n"
             "  test.s:10: block (0,0,0), warp 0 waits at barrier 1\n"
-            "  test.s:11: block (0,0,0), warps 1, 2 wait at barrier 2");
+            "  test.s:11: block (0,0,0), warps 1-2 wait at barrier 2");
 }
 
 TEST_P(EveryModel, LanesThatWaitForEachOtherAreInDeadlock) {
@@ -99,7 +99,34 @@ TEST_P(EveryModel, LanesThatWaitForEachOtherAreInDeadlock) {
 TEST_P(EveryModel, AnEndlessLoopStopsAtTheLimit) {
   options.max_cycles = 5000;
   EXPECT_THAT(fault_of(Kind::CycleLimit, with_memory("again: BRA again")),
-              HasSubstr("still running at the limit of 5000"));
+              AllOf(HasSubstr("still running at the limit of 5000"),
+                    HasSubstr("\n  test.s:11: block (0,0,0), warps 0-1 run")));
+  EXPECT_FALSE(device().statistics().kernels.back().finished);
+}
+
+TEST_P(EveryModel, WarpsThatPollForNothingAreInDeadlock) {
+  EXPECT_THAT(fault_of(Kind::Deadlock, with_memory(R"(ISETP.LT P1, R0, 32
+    @P1 BAR 0
+    again: LDG.CG R6, [R4]
+    ISETP.EQ P0, R6, 0
+    @P0 BRA again)")),
+              AllOf(HasSubstr("warp 0 waits at barrier 0"),
+                    HasSubstr("warp 1 waits in a loop, for memory to change")));
+}
+
+TEST_P(EveryModel, APollThatCountsOrIsAnsweredLateIsNoDeadlock) {
+  run(with_memory(R"(.expect out = 20000
+    ISETP.LT P1, R0, 32
+    MOV R7, 0
+    @P1 BRA wait
+    count: LDS R6, [0]
+    IADD R7, R7, 1
+    ISETP.LT P0, R7, 20000
+    @P0 BRA count
+    STG [R4], R7
+    wait: LDG.CG R6, [R4]
+    ISETP.EQ P0, R6, 0
+    @P0 BRA wait)"));
 }
 
 TEST_P(EveryModel, AFaultDropsTheGridsBehindIt) {
