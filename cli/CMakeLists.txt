@@ -6,3 +6,9 @@ target_compile_definitions(smx PRIVATE SMX_VERSION="${PROJECT_VERSION}")
 target_compile_options(smx PRIVATE -O0)  # It only parses options, and CLI11 is slow to optimize.
 target_link_libraries(smx PRIVATE smx_commands CLI11::CLI11)
 add_dependencies(smx smx_cudart)
+
+# The headers that `smx nvcc` puts before the toolkit's.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kepler_era/*.h)
+foreach(header ${headers})
+  configure_file(${header} ${PROJECT_BINARY_DIR}/include/smx/${header} COPYONLY)
+endforeach()

@@ -1,4 +1,5 @@
 // smx disasm: the machine code of every kernel in a file.
+#include <algorithm>
 #include <cstdlib>
 
 #include "arch/error.h"
@@ -14,17 +15,21 @@
 namespace smx {
 namespace {
 
-std::vector<EmbeddedPtx> ptx_in(const std::string& file) {
-  if (file.ends_with(".ptx")) return {{read_file(file), file}};
-  if (file.ends_with(".cu"))
-    return {{read_file(compile_cached(file, CompileTo::Ptx)), ptx_name(file)}};
-  const Executable executable(file);
-  executable.check_ptx();
-  if (!executable.has_gpu_code())
-    throw Error("{} is not a .cu, .ptx or .s file, nor an executable with GPU code", file);
-  std::vector<EmbeddedPtx> modules;
-  for (const FatBinary& binary : executable.fat_binaries()) {
-    if (auto ptx = binary.ptx(file)) modules.push_back(std::move(*ptx));
+std::vector<GpuCode> code_in(const std::string& file) {
+  std::vector<GpuCode> modules;
+  if (file.ends_with(".ptx")) {
+    modules.push_back({PtxModule(read_file(file), file)});
+  } else if (file.ends_with(".cu")) {
+    modules.push_back({PtxModule(read_file(compile_cached(file, CompileTo::Ptx)), ptx_name(file))});
+  } else {
+    const Executable executable(file);
+    executable.check_ptx();
+    if (!executable.has_gpu_code())
+      throw Error("{} is not a .cu, .ptx or .s file, nor an executable with GPU code", file);
+    for (const std::vector<FatBinary>& binaries : executable.modules()) {
+      if (std::ranges::any_of(binaries, &FatBinary::has_own_ptx))
+        modules.push_back(link_gpu_code(binaries, file));
+    }
   }
   return modules;
 }
@@ -40,14 +45,13 @@ int disasm_command(const std::string& file) {
   DeviceMemory memory(settings);
   size_t listed = 0;
   size_t refused = 0;
-  for (EmbeddedPtx& ptx : ptx_in(file)) {
-    const PtxModule module(std::move(ptx.text), ptx.origin);
-    const ModuleLayout layout = place_variables(module, memory, settings);
-    for (const std::string& symbol : module.kernel_names()) {
+  for (const GpuCode& code : code_in(file)) {
+    const ModuleLayout layout = place_variables(code, memory, settings);
+    for (const std::string& symbol : code.ptx.kernel_names()) {
       try {
-        const std::string listing = disassemble(module.translate(symbol, layout.options));
+        const KernelImage image = code.ptx.translate(symbol, layout.options);
         fmt::print("{}// {}, from {}\n{}", listed++ == 0 ? "" : "\n", source_name(symbol),
-                   ptx.origin, listing);
+                   image.origin, disassemble(image));
       } catch (const Error& error) {
         say_error(error.what());
         ++refused;

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "arch/host/files.h"
 #include "runtime/binary_view.h"
@@ -26,19 +27,25 @@ void Executable::read_sections() {
     return BinaryView(bytes_of(section_at(table)), path_).c_string(offset);
   };
 
+  bool needs_driver = false;
   for (size_t index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr section = section_at(index);
     const std::string_view name = string_in(header.e_shstrndx, section.sh_name);
     if (name == ".nv_fatbin") {
       for (std::string_view rest = bytes_of(section); !rest.empty();)
-        fat_binaries_.push_back(FatBinary::take_from(rest));
+        modules_.push_back({FatBinary::take_from(rest)});
     } else if (name == "__nv_relfatbin") {
-      has_relocatable_code_ = true;
+      modules_.emplace_back();
+      for (std::string_view rest = bytes_of(section); !rest.empty();)
+        modules_.back().push_back(FatBinary::take_from(rest));
     } else if (section.sh_type == SHT_DYNSYM) {
       for (uint64_t offset = 0; offset < section.sh_size; offset += sizeof(Elf64_Sym)) {
         const auto symbol = file.read<Elf64_Sym>(section.sh_offset + offset);
-        imports_runtime_ |= symbol.st_shndx == SHN_UNDEF &&
-                            string_in(section.sh_link, symbol.st_name) == "__cudaRegisterFatBinary";
+        if (symbol.st_shndx != SHN_UNDEF) continue;
+        const std::string_view import = string_in(section.sh_link, symbol.st_name);
+        imports_runtime_ |= import == "__cudaRegisterFatBinary";
+        if (import.size() > 2 && import.starts_with("cu") && std::isupper(import[2]) != 0)
+          driver_calls_.emplace_back(import);
       }
     } else if (section.sh_type == SHT_DYNAMIC) {
       for (uint64_t offset = 0; offset < section.sh_size; offset += sizeof(Elf64_Dyn)) {
@@ -47,15 +54,18 @@ void Executable::read_sections() {
         if (entry.d_tag != DT_NEEDED) continue;
         const std::string_view library = string_in(section.sh_link, entry.d_un.d_val);
         if (library.starts_with("libcudart.so")) runtime_library_ = library;
+        needs_driver |= library.starts_with("libcuda.so");
       }
     }
   }
+  if (!needs_driver) driver_calls_.clear();
 }
 
 void Executable::check_ptx() const {
-  if (!has_gpu_code() || std::ranges::any_of(fat_binaries_, &FatBinary::has_ptx)) return;
-  // Relocatable code alone proves nothing: CUDA 12 links its device runtime into plain programs.
-  if (has_relocatable_code_) throw Error("{}: {}", path_, kSeparateCompilationRefusal);
+  const auto has_ptx = [](const std::vector<FatBinary>& module) {
+    return std::ranges::any_of(module, &FatBinary::has_own_ptx);
+  };
+  if (!has_gpu_code() || std::ranges::any_of(modules_, has_ptx)) return;
   throw Error("{} holds machine code for real GPUs but no PTX: {}", path_, kRebuildAdvice);
 }
 

@@ -15,14 +15,15 @@ class Executable {
   Executable(const Executable&) = delete;
   Executable& operator=(const Executable&) = delete;
 
-  bool has_gpu_code() const { return !fat_binaries_.empty(); }
-  const std::vector<FatBinary>& fat_binaries() const { return fat_binaries_; }
-  const std::string& runtime_library() const {
-    return runtime_library_;
-  }  // Such as libcudart.so.13, or empty.
-  bool has_fixed_search_path() const {
-    return has_fixed_search_path_;
-  }  // DT_RPATH, which beats LD_LIBRARY_PATH.
+  bool has_gpu_code() const { return !modules_.empty(); }
+  // The fat binary of each source file, but one list for all that were compiled with -rdc=true.
+  const std::vector<std::vector<FatBinary>>& modules() const { return modules_; }
+  // Such as libcudart.so.13, or empty.
+  const std::string& runtime_library() const { return runtime_library_; }
+  // The functions of the driver API that it needs.
+  const std::vector<std::string>& driver_calls() const { return driver_calls_; }
+  // DT_RPATH, which beats LD_LIBRARY_PATH.
+  bool has_fixed_search_path() const { return has_fixed_search_path_; }
 
   // Each throws Error with the fix. The first is for GPU code that smx cannot read.
   void check_ptx() const;
@@ -33,11 +34,11 @@ class Executable {
 
   std::string path_;
   std::string contents_;
-  std::vector<FatBinary> fat_binaries_;
+  std::vector<std::vector<FatBinary>> modules_;
+  std::vector<std::string> driver_calls_;
   std::string runtime_library_;
   bool imports_runtime_ = false;
   bool has_fixed_search_path_ = false;
-  bool has_relocatable_code_ = false;
 };
 
 }  // namespace smx

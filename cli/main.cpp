@@ -9,6 +9,7 @@
 #include "arch/settings.h"
 #include "cli/commands.h"
 #include "runtime/console.h"
+#include "runtime/interrupt.h"
 
 namespace smx {
 namespace {
@@ -108,6 +109,7 @@ int main(int argc, char** argv) {
     return status;
   } catch (const std::exception& error) {
     smx::say_error(error.what());
+    if (smx::stop_requested()) smx::end_by_interrupt();
     return EXIT_FAILURE;
   }
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <initializer_list>
 #include <string_view>
 
 #include "arch/error.h"
 #include "arch/host/files.h"
 #include "cli/commands.h"
+#include "runtime/console.h"
 #include "runtime/session.h"
 
 namespace smx {
@@ -88,6 +90,10 @@ Command adapt_nvcc_arguments(const Command& arguments) {
       if (target != 0 && (lowest_target == 0 || target < lowest_target)) lowest_target = target;
       continue;
     }
+    if (is_one_of(option, {"-Xopencc", "--opencc-options"})) {  // For a compiler that is gone.
+      i += value_follows ? 1 : 0;
+      continue;
+    }
     has_lines |= is_one_of(option, {"-G", "--device-debug", "-lineinfo", "--generate-line-info"});
     adapted.push_back(word == "-lcudart_static" ? "-lcudart" : word);
     if (word.starts_with("-X") && value_follows)
@@ -106,6 +112,25 @@ void check_path_for_nvcc(const std::string& path, const std::string& also_barred
     throw Error("nvcc cannot take the '{}' in the path {}: rename or move it", path[bad], path);
 }
 
+// The first try has the headers of kepler_era/ before the toolkit's. But a program of today may
+// have its own `texture`, or its own stand-ins for what was dropped, so a second goes without them.
+int run_nvcc(const Command& command, int output) {
+  const std::string headers =
+      std::filesystem::path(library_folder()).parent_path() / "include/smx/kepler_era";
+  check_path_for_nvcc(headers);
+  Command with_headers = command;
+  with_headers.insert(with_headers.begin() + 1,
+                      {"-I" + headers, fmt::format("-Xcompiler=-DSMX_CUDA_MAJOR={}",
+                                                   major_version(command.front()))});
+  const ScratchFile first;
+  const ScratchFile second;
+  const Outcome outcome = run_command(with_headers, {output, first.descriptor()});
+  const bool second_passes = outcome.status != 0 && outcome.signal == 0 &&
+                             run_command(command, {output, second.descriptor()}).status == 0;
+  say(read_file((second_passes ? second : first).path()));
+  return second_passes ? 0 : outcome.status;
+}
+
 int nvcc_command(const Command& arguments) {
   const std::string libraries = library_folder();
   check_path_for_nvcc(libraries, "':");
@@ -113,7 +138,7 @@ int nvcc_command(const Command& arguments) {
   Command command{find_nvcc(), "-Xlinker",
                   fmt::format(R"(--disable-new-dtags,"-rpath={}")", libraries)};
   for (std::string& word : adapt_nvcc_arguments(arguments)) command.push_back(std::move(word));
-  return run_command(command).status;
+  return run_nvcc(command);
 }
 
 }  // namespace smx

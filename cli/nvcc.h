@@ -20,6 +20,10 @@ std::string find_nvcc();
 // nvcc's arguments, changed so that the program holds PTX and loads the shared CUDA runtime.
 Command adapt_nvcc_arguments(const Command& arguments);
 
+// Runs nvcc so that it takes Kepler-era source too, and returns its exit status. Its standard
+// output goes to that descriptor.
+int run_nvcc(const Command& command, int output = -1);
+
 // nvcc puts paths into shell commands, between double quotes. Throws Error if that would expand
 // one.
 void check_path_for_nvcc(const std::string& path, const std::string& also_barred = "");

@@ -1,5 +1,6 @@
 // smx run. An assembly file runs in this process. A CUDA program runs as a child, with our
 // libcudart in place of NVIDIA's, and the model inside it.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "cli/compile_cache.h"
 #include "cli/executable.h"
 #include "runtime/console.h"
+#include "runtime/interrupt.h"
 #include "runtime/run_program.h"
 #include "runtime/session.h"
 #include "toolchain/assembly/assembler.h"
@@ -22,10 +24,20 @@ namespace {
 
 constexpr size_t kMaxFailuresShown = 10;
 
+ProgramResult run_until_stopped(const Program& program, Session& session) {
+  catch_interrupt();
+  try {
+    return run_program(program, session.device());
+  } catch (const KernelFault& fault) {
+    if (fault.was_asked_for()) session.write_statistics();
+    throw;
+  }
+}
+
 int run_assembly(const RunRequest& request, const std::string& path) {
   const Program program = assemble(read_file(path), path);
   Session session(request);
-  const ProgramResult result = run_program(program, session.device());
+  const ProgramResult result = run_until_stopped(program, session);
   clear_progress();
   if (!program.expectations.empty()) {
     fmt::print("{} values={} {}\n", program.kernel.name, result.values_checked,
@@ -56,21 +68,32 @@ void substitute_runtime(const Executable& executable) {
   if (!search_finds_it) prepend("LD_PRELOAD", descriptor_path(descriptor));
 }
 
+void check_driver_calls(const Executable& executable, const std::string& name) {
+  if (executable.driver_calls().empty()) return;
+  void* driver = dlopen((library_folder() + "/libcuda.so.1").c_str(), RTLD_LAZY);
+  for (const std::string& call : executable.driver_calls()) {
+    if (driver == nullptr || dlsym(driver, call.c_str()) == nullptr)
+      throw Error("{} uses {} of CUDA's driver API, which is not supported", name, call);
+  }
+}
+
 // `name` is what the user called the program.
 int run_executable(const RunRequest& request, const std::string& name, const Command& command) {
   const Executable executable(command.front());
   executable.check_runtime();
   executable.check_ptx();
+  check_driver_calls(executable, name);
   substitute_runtime(executable);
   const ScratchFile event_file;
   setenv(kEventFileVariable, event_file.path().c_str(), 1);
   export_request(with_absolute_paths(request));
 
-  const Outcome outcome = run_command(command);
+  const Outcome outcome = run_in_foreground(command);
   const std::string events = read_file(event_file.path());
   const auto happened = [&](RunEvent event) {
     return events.find(static_cast<char>(event)) != std::string::npos;
   };
+  if (outcome.signal == SIGINT) end_by_interrupt();
   if (outcome.signal != 0 && outcome.signal != SIGPIPE)
     say_error(fmt::format("{} was ended by a signal: {}", name, strsignal(outcome.signal)));
   if (outcome.status != 0) return outcome.status;

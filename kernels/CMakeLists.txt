@@ -10,12 +10,13 @@ target_link_libraries(smx_log_copies PRIVATE smx_options)
 # and the copy log. Without nvcc it builds nothing, and the tests that need them are skipped.
 function(smx_cuda_programs name)
   set(script ${PROJECT_SOURCE_DIR}/scripts/compile_program.sh)
+  file(GLOB headers ${PROJECT_SOURCE_DIR}/cli/kepler_era/*.h ${CMAKE_CURRENT_SOURCE_DIR}/programs/*.h)
   foreach(source ${ARGN})
     cmake_path(GET source STEM program)
     list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/${program})
     add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${program}
       COMMAND ${script} $<TARGET_FILE:smx> ${source} $<TARGET_OBJECTS:smx_log_copies> -o ${program}
-      DEPENDS ${source} ${script} ${PROJECT_SOURCE_DIR}/kernels/harness.h
+      DEPENDS ${source} ${script} ${headers} ${PROJECT_SOURCE_DIR}/kernels/harness.h
               ${PROJECT_SOURCE_DIR}/kernels/tools/log_copies.cpp ${PROJECT_SOURCE_DIR}/cli/nvcc.cpp
       COMMENT "Compiling ${program}.cu" VERBATIM)
   endforeach()

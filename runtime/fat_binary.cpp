@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 
 #include "arch/error.h"
@@ -64,6 +65,21 @@ std::string expand(const Entry& entry, const BinaryView& bytes) {
   return text;
 }
 
+// An entry's header ends with the options that nvcc would give to ptxas.
+unsigned register_limit(std::string_view header) {
+  constexpr std::string_view kOption = "-maxrregcount";
+  const size_t option = header.rfind(kOption);
+  unsigned limit = 0;
+  if (option != std::string_view::npos && option + kOption.size() < header.size())
+    std::from_chars(header.begin() + option + kOption.size() + 1, header.end(), limit);
+  return limit;
+}
+
+// NVIDIA's library for launches from the device, which nvcc links in unasked.
+bool is_device_runtime(const EmbeddedPtx& ptx) {
+  return ptx.text.find("__CNPRT_VERSION_NUMBER__") != std::string::npos;
+}
+
 }  // namespace
 
 std::string ptx_name(std::string_view path) {
@@ -113,7 +129,27 @@ std::optional<EmbeddedPtx> FatBinary::ptx(std::string_view program) const {
   text.resize(std::min(text.find('\0'), text.size()));
   return EmbeddedPtx{
       std::move(text),
-      ptx_name(entry.name_bytes == 0 ? program : bytes.slice(entry.name_offset, entry.name_bytes))};
+      ptx_name(entry.name_bytes == 0 ? program : bytes.slice(entry.name_offset, entry.name_bytes)),
+      register_limit(bytes.slice(0, entry.header_bytes))};
+}
+
+bool FatBinary::has_own_ptx() const {
+  const auto found = ptx("");
+  return found && !is_device_runtime(*found);
+}
+
+GpuCode link_gpu_code(const std::vector<FatBinary>& binaries, std::string_view program) {
+  std::vector<PtxSource> sources;
+  unsigned max_registers = 0;
+  for (const FatBinary& binary : binaries) {
+    auto ptx = binary.ptx(program);
+    if (!ptx) throw Error("some of the GPU code of {} has no PTX: {}", program, kRebuildAdvice);
+    if (is_device_runtime(*ptx)) continue;
+    max_registers = std::max(max_registers, ptx->max_registers);
+    sources.push_back({std::move(ptx->text), std::move(ptx->origin)});
+  }
+  if (sources.empty()) throw Error("{} has no kernels of its own", program);
+  return {PtxModule(std::move(sources)), max_registers};
 }
 
 }  // namespace smx

@@ -4,12 +4,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "toolchain/ptx_module.h"
 
 namespace smx {
 
 struct EmbeddedPtx {
   std::string text;
   std::string origin;
+  unsigned max_registers = 0;  // From -maxrregcount; 0 is no limit.
 };
 
 // What messages call a file's PTX: saxpy.ptx for kernels/saxpy.cu.
@@ -18,8 +22,6 @@ std::string ptx_name(std::string_view path);
 // What to do about a program whose GPU code smx cannot read.
 constexpr std::string_view kRebuildAdvice =
     "build it with `smx nvcc` in place of `nvcc`, or with `-cudart shared -arch=compute_75`";
-constexpr std::string_view kSeparateCompilationRefusal =
-    "separately compiled GPU code (-rdc=true or -dc) is not supported";
 
 // Everything here throws Error for damaged input.
 class FatBinary {
@@ -29,7 +31,8 @@ class FatBinary {
   // Takes the first one off the front of an executable's .nv_fatbin section.
   static FatBinary take_from(std::string_view& section);
 
-  bool has_ptx() const { return find_ptx().has_value(); }
+  // PTX that is not that of NVIDIA's device runtime.
+  bool has_own_ptx() const;
   // The PTX for the oldest GPU. `program` names it if its source file's name was not kept.
   std::optional<EmbeddedPtx> ptx(std::string_view program) const;
 
@@ -39,5 +42,13 @@ class FatBinary {
 
   std::string_view entries_;
 };
+
+struct GpuCode {
+  PtxModule ptx;
+  unsigned max_registers = 0;
+};
+
+// Of one source file, or of all that were compiled with -rdc=true. Throws Error.
+GpuCode link_gpu_code(const std::vector<FatBinary>& binaries, std::string_view program);
 
 }  // namespace smx

@@ -4,45 +4,42 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 
 #include "arch/error.h"
+#include "arch/lanes.h"
 
 namespace smx {
 
-ModuleLayout place_variables(const PtxModule& module, DeviceMemory& memory,
-                             const Settings& settings) {
+ModuleLayout place_variables(const GpuCode& code, DeviceMemory& memory, const Settings& settings) {
+  const PtxModule& module = code.ptx;
   ModuleLayout layout;
   layout.options.max_registers = settings.max_thread_registers;
-  const auto allocate = [&](uint64_t bytes, uint64_t alignment, const std::string& name) {
+  if (code.max_registers != 0)
+    layout.options.max_registers = std::min(code.max_registers, settings.max_thread_registers);
+  layout.options.sm_registers = settings.registers;
+  layout.options.sm_threads = settings.warps * kWarpSize;
+  const auto allocate = [&](uint64_t bytes, uint64_t alignment, const std::string& name,
+                            bool managed) {
     const uint64_t slack = alignment > DeviceMemory::kAlignment ? alignment : 0;
-    const auto address = memory.allocate(std::max<uint64_t>(bytes + slack, 1), name);
+    const uint64_t room = std::max<uint64_t>(bytes + slack, 1);
+    const auto address =
+        managed ? memory.allocate_for_host(room, name) : memory.allocate(room, name);
     if (!address) throw Error("the GPU has no room for {}, of {} bytes", name, bytes);
     layout.allocations.push_back(*address);
     return (*address + alignment - 1) / alignment * alignment;
   };
   if (module.constant_bytes() != 0)
-    layout.user_constants = allocate(module.constant_bytes(), 1, "__constant__");
+    layout.user_constants = allocate(module.constant_bytes(), 1, "__constant__", false);
 
   auto& addresses = layout.options.addresses;
   for (const ModuleVariable& variable : module.variables()) {
-    addresses[variable.name] =
-        variable.space == Space::Constant
-            ? layout.user_constants + variable.bank_offset
-            : allocate(variable.bytes, variable.alignment, source_name(variable.name));
+    addresses[variable.name] = variable.space == Space::Constant
+                                   ? layout.user_constants + variable.bank_offset
+                                   : allocate(variable.bytes, variable.alignment,
+                                              source_name(variable.name), variable.managed);
   }
-  for (const ModuleVariable& variable : module.variables()) {
-    const uint64_t address = addresses[variable.name];
-    memory.write(address, variable.initial);
-    for (const ModuleVariable::Pointer& pointer : variable.pointers) {
-      const auto target = addresses.find(pointer.variable);
-      if (target == addresses.end())
-        throw Error("{} holds the address of {}, which is not a variable", variable.name,
-                    pointer.variable);
-      const uint64_t value = target->second + pointer.addend;
-      memory.write(address + pointer.offset, std::as_bytes(std::span(&value, 1)));
-    }
-  }
+  for (const ModuleVariable& variable : module.variables())
+    memory.write(addresses[variable.name], variable.initial_value(addresses));
   return layout;
 }
 

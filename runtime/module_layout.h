@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/fat_binary.h"
 #include "sc_models/device_memory.h"
-#include "toolchain/ptx_module.h"
 
 namespace smx {
 
@@ -17,8 +17,7 @@ struct ModuleLayout {
 };
 
 // Allocates the variables and writes their initial values. Throws Error if there is no room.
-ModuleLayout place_variables(const PtxModule& module, DeviceMemory& memory,
-                             const Settings& settings);
+ModuleLayout place_variables(const GpuCode& code, DeviceMemory& memory, const Settings& settings);
 
 // "reduce<256>" for _Z6reduceILi256EEvPf.
 std::string source_name(const std::string& symbol);

@@ -12,9 +12,10 @@ namespace smx {
 
 struct Report {
   std::string_view model;
-  std::string_view model_description;
+  std::string model_description;
   const Settings& settings;
   const Statistics& statistics;
+  bool repeatable = true;  // No kernel ran alongside the program.
 };
 
 // At most 24 lines of 80 columns, however many launches there were.

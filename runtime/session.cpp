@@ -13,7 +13,7 @@
 #include "arch/host/files.h"
 #include "cpp_tb/models.h"
 #include "runtime/console.h"
-#include "runtime/report.h"
+#include "runtime/interrupt.h"
 #include "toolchain/assembly/disassembler.h"
 #include "toolchain/assembly/spelling.h"
 
@@ -107,7 +107,7 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   if (!request.max_cycles.empty())
     options.run.max_cycles = parse_number("--max-cycles", request.max_cycles, 1, INT64_MAX);
   options.run.warn = say_warning;
-  options.run.progress = show_progress;
+  options.run.interrupted = &stop_requested();
   options.library_folder = library_folder();
   options.describe = [](const Instruction& in, uint32_t pc) { return disassemble(in, pc); };
   return options;
@@ -138,20 +138,35 @@ std::string library_folder() {
          "lib";
 }
 
-Session::Session(const RunRequest& request) : request_(with_absolute_paths(request)) {
+Session::Session(const RunRequest& request, std::function<void()> on_progress)
+    : request_(with_absolute_paths(request)) {
   const Settings settings = settings_for(request);
   ModelOptions options = options_for(request, settings);
   options.wave_file = request_.wave;
+  options.run.progress = [on_progress = std::move(on_progress)](const std::string& kernel,
+                                                                uint64_t done, uint64_t blocks) {
+    show_progress(kernel, done, blocks);
+    if (on_progress) on_progress();
+  };
   device_ = make_device(settings, options);
 }
 
-void Session::report() const {
+Report Session::make_report() const {
   const ModelName& model = find_model(request_.model);
   std::string description(model.description);
   if (!request_.rtl_sms.empty()) description += " on SM " + request_.rtl_sms;
-  const Report report{model.key, description, device_->settings(), device_->statistics()};
-  say(summary_text(report));
-  if (!request_.stats.empty()) write_file(request_.stats, statistics_json(report));
+  return {model.key, description, device_->settings(), device_->statistics(), repeatable_};
+}
+
+void Session::report() const {
+  if (!repeatable_)
+    say("smx: a kernel polled host memory while the program ran on, so figures will vary\n");
+  say(summary_text(make_report()));
+  write_statistics();
+}
+
+void Session::write_statistics() const {
+  if (!request_.stats.empty()) write_file(request_.stats, statistics_json(make_report()));
 }
 
 }  // namespace smx

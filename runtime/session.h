@@ -1,9 +1,11 @@
 // One run: the model that the options ask for, and the reports at its end.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "runtime/report.h"
 #include "runtime/run_request.h"
 #include "sc_models/device.h"
 
@@ -20,14 +22,20 @@ std::string library_folder();
 
 class Session {
  public:
-  explicit Session(const RunRequest& request);
+  // `on_progress` is called many times a second while a kernel runs.
+  explicit Session(const RunRequest& request, std::function<void()> on_progress = {});
 
   Device& device() { return *device_; }
 
   // Writes the statistics and prints the summary. A run that failed has neither.
   void report() const;
+  void write_statistics() const;
+  void set_repeatable(bool repeatable) { repeatable_ = repeatable; }
 
  private:
+  Report make_report() const;
+
+  bool repeatable_ = true;
   RunRequest request_;
   std::unique_ptr<Device> device_;
 };

@@ -26,6 +26,7 @@ void add_counters(Json& out, const Counters& counters, const Report& report) {
 Json to_json(const KernelStatistics& kernel, const Report& report) {
   Json out;
   out["name"] = kernel.name;
+  out["finished"] = kernel.finished;
   out["grid"] = to_json(kernel.grid);
   out["block"] = to_json(kernel.block);
   out["registers"] = kernel.registers;
@@ -47,6 +48,7 @@ std::string statistics_json(const Report& report) {
   out["schema"] = kSchema;
   out["model"] = report.model;
   out["gpu"] = report.settings.name;
+  out["repeatable"] = report.repeatable;
   for (const SettingRow& row : setting_rows(report.settings)) {
     // Numbers and switches are JSON as they stand.
     out["settings"][row.key] = Json::accept(row.value) ? Json::parse(row.value) : Json(row.value);

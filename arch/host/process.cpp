@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -20,6 +21,13 @@
 
 namespace smx {
 namespace {
+
+std::atomic<pid_t> latest_child = 0;
+
+// A terminal sends the signal to the child as well.
+void pass_on_signal(int signal, siginfo_t* details, void* /*context*/) {
+  if (details->si_code != SI_KERNEL && latest_child != 0) kill(latest_child, signal);
+}
 
 double seconds(timeval time) {
   return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
@@ -63,6 +71,7 @@ Outcome run_command(const Command& command, Redirection redirection) {
   const pid_t child = fork();
   if (child < 0) throw failure(errno);
   if (child == 0) become(words, redirection, pipe[1]);
+  latest_child = child;
   close(pipe[1]);
   int reason = 0;
   const bool started = TEMP_FAILURE_RETRY(read(pipe[0], &reason, sizeof reason)) <= 0;
@@ -78,6 +87,19 @@ Outcome run_command(const Command& command, Redirection redirection) {
   return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal,
           seconds(usage.ru_utime) + seconds(usage.ru_stime),
           static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
+Outcome run_in_foreground(const Command& command) {
+  struct sigaction before {};
+  sigaction(SIGINT, nullptr, &before);
+  struct sigaction action {};
+  action.sa_sigaction = pass_on_signal;
+  action.sa_flags = SA_SIGINFO;
+  latest_child = 0;
+  if (before.sa_handler != SIG_IGN) sigaction(SIGINT, &action, nullptr);
+  const Outcome outcome = run_command(command);
+  sigaction(SIGINT, &before, nullptr);
+  return outcome;
 }
 
 std::string output_of(const Command& command) {

@@ -43,6 +43,10 @@ struct Redirection {
 // Waits for the command, which is ended too if this process is. Throws Error if it cannot start.
 Outcome run_command(const Command& command, Redirection redirection = {});
 
+// The same, but SIGINT is the command's to handle: this process passes it on, and goes on waiting.
+// Unlike the rest, it is only for a process of smx's own.
+Outcome run_in_foreground(const Command& command);
+
 // What the command writes to standard output. Throws Error if it fails.
 std::string output_of(const Command& command);
 

@@ -2,6 +2,8 @@
 // so that smx builds without the CUDA Toolkit; tests/cli/programs checks it against the real one.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "arch/kernel.h"
@@ -24,6 +26,29 @@ enum class Status : int {
 // Streams and events are numbers to us, and pointers to the program.
 enum class Stream : uintptr_t {};
 enum class Event : uintptr_t {};
+
+// cudaExtent, and cudaPos too.
+struct Extent {
+  size_t width = 0;
+  size_t height = 0;
+  size_t depth = 0;
+};
+
+// cudaPitchedPtr.
+struct PitchedPointer {
+  void* pointer;
+  size_t pitch;
+  size_t width;
+  size_t height;
+};
+
+inline uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+inline void* pointer_to(uint64_t address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline uint32_t saturate(size_t bytes) { return std::min<size_t>(bytes, UINT32_MAX); }
 
 // 12 or 13: which libcudart.so this is.
 int major_version();

@@ -1,5 +1,5 @@
 // Choosing, describing and resetting the one device; errors and versions.
-#include <array>
+#include <cstdio>
 #include <utility>
 
 #include "runtime/cudart/context.h"
@@ -8,19 +8,12 @@
 namespace smx::cuda {
 namespace {
 
-// Indexed by cudaLimit: a thread's stack, the printf buffer, the malloc heap, and the depth and
-// number of device-side launches. They bound features that the toolchain refuses, so are only kept.
-constexpr std::array<size_t, 5> kDefaultLimits{1024, 1 << 20, 8 << 20, 2, 2048};
-
-void check_ordinal(int device) {
-  if (device != 0)
-    throw BadCall(Status::InvalidDevice, "there is no device {}, only device 0", device);
-}
+constexpr unsigned kDeviceFlags = 0xff;
+constexpr unsigned kDeviceMapsHost = 8;
 
 size_t& find_limit(Context& context, unsigned limit) {
-  if (limit >= kDefaultLimits.size())
-    throw BadCall(Status::UnsupportedLimit, "this GPU has no limit {}", limit);
-  return context.resources.limits.try_emplace(limit, kDefaultLimits[limit]).first->second;
+  if (limit >= kLimits) throw BadCall(Status::UnsupportedLimit, "this GPU has no limit {}", limit);
+  return context.resources.limits[limit];
 }
 
 struct ErrorWords {
@@ -42,7 +35,7 @@ ErrorWords words_of(Status status) {
 
 }  // namespace
 
-SMX_EXPORT Status cudaGetLastError() { return std::exchange(last_error(), Status::Success); }
+SMX_EXPORT Status cudaGetLastError() { return take_last_error(); }
 SMX_EXPORT Status cudaPeekAtLastError() { return last_error(); }
 SMX_EXPORT const char* cudaGetErrorName(Status status) { return words_of(status).name; }
 SMX_EXPORT const char* cudaGetErrorString(Status status) { return words_of(status).text; }
@@ -81,20 +74,84 @@ SMX_EXPORT Status cudaDeviceGetAttribute(int* value, int attribute, int device) 
   });
 }
 
-SMX_EXPORT Status cudaDeviceSetLimit(unsigned limit, size_t value) {
-  return call([&](Context& context) { find_limit(context, limit) = value; });
+SMX_EXPORT Status cudaChooseDevice(int* device) { return cudaGetDevice(device); }
+SMX_ALIAS(cudaInitDevice, cudaSetDevice);
+
+// How the host waits makes no difference here, and host memory is always mapped.
+SMX_EXPORT Status cudaSetDeviceFlags(unsigned flags) {
+  return call([&](Context& context) {
+    if (flags > kDeviceFlags) throw BadCall(Status::InvalidValue, "unknown flags {:#x}", flags);
+    context.resources.device_flags = flags;
+  });
 }
+
+SMX_EXPORT Status cudaGetDeviceFlags(unsigned* flags) {
+  return call(
+      [&](Context& context) { result(flags) = context.resources.device_flags | kDeviceMapsHost; });
+}
+
+SMX_EXPORT Status cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  return query([&](Context&) {
+    check_ordinal(device);
+    check_ordinal(peer);
+    result(can) = 0;
+  });
+}
+
+SMX_EXPORT Status cudaDeviceEnablePeerAccess(int peer) {
+  return call([&](Context&) {
+    throw BadCall(Status::InvalidDevice, "there is only one device, so {} is no peer", peer);
+  });
+}
+SMX_ALIAS(cudaDeviceDisablePeerAccess, cudaDeviceEnablePeerAccess);
+
+SMX_EXPORT Status cudaDeviceGetPCIBusId(char* text, int room, int device) {
+  return query([&](Context&) {
+    check_ordinal(device);
+    std::snprintf(&result(text), std::max(room, 0), "0000:00:00.0");
+  });
+}
+
+// The statistics always cover the whole run.
+SMX_EXPORT Status cudaProfilerStart() {
+  return call([](Context&) {});
+}
+SMX_ALIAS(cudaProfilerStop, cudaProfilerStart);
+
+SMX_EXPORT Status cudaDeviceSetLimit(unsigned limit, size_t value) {
+  return call([&](Context& context) {
+    if (limit == kStackLimit && value > kMaxLocalBytes)
+      throw BadCall(Status::InvalidValue, "a thread's stack may have up to {} bytes",
+                    kMaxLocalBytes);
+    find_limit(context, limit) = value;
+  });
+}
+SMX_ALIAS(cudaThreadSetLimit, cudaDeviceSetLimit);
 
 SMX_EXPORT Status cudaDeviceGetLimit(size_t* value, unsigned limit) {
   return call([&](Context& context) { result(value) = find_limit(context, limit); });
 }
+SMX_ALIAS(cudaThreadGetLimit, cudaDeviceGetLimit);
 
+// Pinned memory stays, since a program that still reads it would get zeros and no sign of it.
 SMX_EXPORT Status cudaDeviceReset() {
   return query([&](Context& context) {
-    for (const uint64_t address : context.resources.allocations)
-      context.device.memory().free(address);
+    context.queue.wait_until_idle();
+    context.services.flush();
+    context.services.free_heap();
+    context.registered.clear();
+    DeviceMemory& memory = context.memory();
+    const Resources old = std::exchange(context.resources, {});
+    for (const auto& [address, allocated] : old.allocations) {
+      if (allocated.kind == MemoryKind::Pinned) {
+        context.resources.allocations[address] = allocated;
+      } else {
+        memory.free(address);
+      }
+    }
+    for (const auto& [handle, array] : old.arrays) memory.free(array.texels.base);
+    for (const auto& [address, texture] : old.textures) memory.free(address);
     context.registry.unload(context.device);
-    context.resources = {};
   });
 }
 SMX_ALIAS(cudaThreadExit, cudaDeviceReset);

@@ -1,218 +1,218 @@
-// Allocating, copying and filling memory.
-#include <array>
-#include <cstdlib>
-#include <cstring>
+// Allocating memory of every kind, and asking about it.
 
+#include "arch/occupancy.h"
 #include "runtime/cudart/context.h"
 
 namespace smx::cuda {
 
-enum class CopyKind : unsigned { HostToHost, HostToDevice, DeviceToHost, DeviceToDevice, Default };
-
-// cudaChannelFormatDesc.
-struct ChannelFormat {
-  std::array<int, 4> bits;
-  int kind;
+// The start of cudaPointerAttributes.
+struct PointerAttributes {
+  MemoryKind kind;
+  int device;
+  const void* on_device;
+  const void* on_host;
 };
 
 namespace {
 
-constexpr size_t kPageBytes = 4096;
-constexpr unsigned kHostAllocMapped = 2;
+constexpr size_t kPitchAlignment = 512;
+constexpr unsigned kHostFlags = 7;  // Portable, mapped and write-combined: all is mapped here.
+constexpr int kNoDevice = -2;
 
-// The start of cudaResourceDesc, for a resource in plain device memory.
-struct ResourceDescription {
-  static constexpr int kLinear = 2;
-  static constexpr int kPitched = 3;
-  int type;
-  const void* memory;
-};
-
-uint64_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
-
-void* pointer_to(uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+void allocate(Context& context, void** pointer, size_t bytes, MemoryKind kind, unsigned flags = 0) {
+  result(pointer) = nullptr;
+  if (bytes == 0) return;
+  DeviceMemory& memory = context.memory();
+  const uint64_t address = allocated(
+      kind == MemoryKind::Device ? memory.allocate(bytes) : memory.allocate_for_host(bytes), bytes);
+  context.resources.allocations[address] = {kind, flags};
+  *pointer = pointer_to(address);
 }
 
-bool is_on_device(Context& context, const void* pointer) {
-  return context.device.memory().find(address_of(pointer)) != nullptr;
-}
-
-std::byte* device_bytes(Context& context, const void* pointer, size_t count) {
-  try {
-    return context.device.memory().bytes(address_of(pointer), count).data();
-  } catch (const Error& error) {
-    throw BadCall(Status::InvalidValue, "{}", error.what());
+void release(Context& context, void* pointer, bool pinned) {
+  if (pointer == nullptr) return;
+  const auto found = context.resources.allocations.find(address_of(pointer));
+  if (found == context.resources.allocations.end() ||
+      (found->second.kind == MemoryKind::Pinned) != pinned) {
+    throw BadCall(Status::InvalidValue, "{} is not from {}, or is already freed", pointer,
+                  pinned ? "cudaHostAlloc" : "cudaMalloc");
   }
+  context.resources.allocations.erase(found);
+  context.queue.submit([&context, pointer] { context.memory().free(address_of(pointer)); });
 }
 
-std::byte* host_bytes(Context& context, const void* pointer) {
-  if (pointer == nullptr) throw BadCall(Status::InvalidValue, "the host pointer is null");
-  if (is_on_device(context, pointer))
-    throw BadCall(Status::InvalidValue, "{} is device memory, but the direction says host",
-                  pointer);
-  return static_cast<std::byte*>(const_cast<void*>(pointer));
-}
-
-void copy(Context& context, void* to, const void* from, size_t count, CopyKind kind) {
-  using enum CopyKind;
-  if (kind > Default)
-    throw BadCall(Status::InvalidMemcpyDirection, "{} is not a direction",
-                  static_cast<unsigned>(kind));
-  if (count == 0) return;
-  const bool to_device =
-      kind == Default ? is_on_device(context, to) : kind == HostToDevice || kind == DeviceToDevice;
-  const bool from_device = kind == Default ? is_on_device(context, from)
-                                           : kind == DeviceToHost || kind == DeviceToDevice;
-  std::byte* target = to_device ? device_bytes(context, to, count) : host_bytes(context, to);
-  const std::byte* source =
-      from_device ? device_bytes(context, from, count) : host_bytes(context, from);
-  std::memmove(target, source, count);
-  if (to_device || from_device)
-    context.device.host_transfer(address_of(to_device ? to : from), count, to_device);
-}
-
-// `host_side` is the direction that, besides the two that suit any symbol, the call allows.
-void* symbol_range(Context& context, const void* symbol, size_t count, size_t offset, CopyKind kind,
-                   CopyKind host_side) {
-  if (kind != host_side && kind != CopyKind::DeviceToDevice && kind != CopyKind::Default) {
-    throw BadCall(Status::InvalidMemcpyDirection, "the direction treats the symbol as host memory");
+PitchedPointer allocate_pitched(Context& context, Extent extent) {
+  PitchedPointer out{nullptr, round_up(extent.width, kPitchAlignment), extent.width, extent.height};
+  size_t bytes = 0;
+  if (out.pitch < extent.width || __builtin_mul_overflow(out.pitch, extent.height, &bytes) ||
+      __builtin_mul_overflow(bytes, extent.depth, &bytes)) {
+    bytes = SIZE_MAX;
   }
-  const DeviceRange variable = context.registry.variable(symbol, context.device);
-  if (offset > variable.bytes || count > variable.bytes - offset) {
-    throw BadCall(Status::InvalidValue, "{} bytes at offset {} overrun the {}-byte variable", count,
-                  offset, variable.bytes);
-  }
-  return pointer_to(variable.address + offset);
+  allocate(context, &out.pointer, bytes, MemoryKind::Device);
+  return out;
+}
+
+Allocated kind_of(Context& context, const void* pointer) {
+  const void* original = pointer_to(context.registered.original_address(address_of(pointer)));
+  if (const auto* range = context.registered.find(original))
+    return {MemoryKind::Pinned, range->flags};
+  const Allocation* allocation = context.memory().find(address_of(pointer));
+  if (allocation == nullptr) return {};
+  const auto found = context.resources.allocations.find(allocation->address);
+  if (found != context.resources.allocations.end()) return found->second;
+  return {context.memory().is_host_window(allocation->address) ? MemoryKind::Managed
+                                                               : MemoryKind::Device};
+}
+
+void check_managed(Context& context, const void* pointer) {
+  if (kind_of(context, pointer).kind != MemoryKind::Managed)
+    throw BadCall(Status::InvalidValue, "{} is not managed memory", pointer);
+}
+
+unsigned pinned_flags(Context& context, const void* pointer) {
+  const Allocated found = kind_of(context, pointer);
+  if (found.kind != MemoryKind::Pinned && found.kind != MemoryKind::Managed)
+    throw BadCall(Status::InvalidValue, "{} is neither pinned nor registered", pointer);
+  return found.flags;
+}
+
+void* device_pointer(Context& context, const void* pointer) {
+  return pointer_to(context.registered.find(pointer) != nullptr
+                        ? context.registered.device_address(pointer)
+                        : address_of(pointer));
 }
 
 }  // namespace
 
 SMX_EXPORT Status cudaMalloc(void** pointer, size_t bytes) {
+  return call([&](Context& context) { allocate(context, pointer, bytes, MemoryKind::Device); });
+}
+
+SMX_EXPORT Status cudaMallocAsync(void** pointer, size_t bytes, Stream stream) {
+  return call([&](Context& context) {
+    context.check_stream(stream);
+    allocate(context, pointer, bytes, MemoryKind::Device);
+  });
+}
+SMX_ALIAS(cudaMallocAsync_ptsz, cudaMallocAsync);
+
+SMX_EXPORT Status cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
   return call([&](Context& context) {
     result(pointer) = nullptr;
-    if (bytes == 0) return;
-    DeviceMemory& memory = context.device.memory();
-    const auto address = memory.allocate(bytes);
-    if (!address)
-      throw BadCall(Status::MemoryAllocation, "{} bytes do not fit; {} are free (dram.size_mb)",
-                    bytes, memory.free_bytes());
-    context.resources.allocations.insert(*address);
-    *pointer = pointer_to(*address);
+    result(pitch) = 0;
+    const PitchedPointer memory = allocate_pitched(context, {width, height, 1});
+    *pointer = memory.pointer;
+    *pitch = memory.pitch;
   });
 }
 
-SMX_EXPORT Status cudaFree(void* pointer) {
+SMX_EXPORT Status cudaMalloc3D(PitchedPointer* memory, Extent extent) {
   return call([&](Context& context) {
-    if (pointer == nullptr) return;
-    if (context.resources.allocations.erase(address_of(pointer)) == 0) {
-      throw BadCall(Status::InvalidValue, "{} is not from cudaMalloc, or is already freed",
-                    pointer);
-    }
-    context.device.memory().free(address_of(pointer));
+    PitchedPointer& out = result(memory);
+    out = allocate_pitched(context, extent);
   });
 }
 
-SMX_EXPORT Status cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
-  return call([&](Context& context) {
-    if (free_bytes != nullptr) *free_bytes = context.device.memory().free_bytes();
-    if (total_bytes != nullptr) *total_bytes = context.device.memory().capacity();
-  });
+// Its flags say which streams may touch the memory. Here all may.
+SMX_EXPORT Status cudaMallocManaged(void** pointer, size_t bytes) {
+  return call([&](Context& context) { allocate(context, pointer, bytes, MemoryKind::Managed); });
 }
 
 SMX_EXPORT Status cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
-  if ((flags & kHostAllocMapped) != 0)
-    abandon_run("cudaHostAlloc with cudaHostAllocMapped is not supported");
   return call([&](Context& context) {
-    result(pointer) = nullptr;
-    if (bytes == 0) return;
-    if (posix_memalign(pointer, kPageBytes, bytes) != 0)
-      throw BadCall(Status::MemoryAllocation, "the host has no room for {} bytes", bytes);
-    context.host_allocations.insert(*pointer);
+    if ((flags & ~kHostFlags) != 0)
+      throw BadCall(Status::InvalidValue, "unknown flags {:#x}", flags);
+    allocate(context, pointer, bytes, MemoryKind::Pinned, flags);
   });
 }
 
 SMX_EXPORT Status cudaMallocHost(void** pointer, size_t bytes) {
-  return cudaHostAlloc(pointer, bytes, 0);
+  return call([&](Context& context) { allocate(context, pointer, bytes, MemoryKind::Pinned); });
 }
 
-SMX_EXPORT Status cudaFreeHost(void* pointer) {
+SMX_EXPORT Status cudaFree(void* pointer) {
   return call([&](Context& context) {
-    if (pointer != nullptr && context.host_allocations.erase(pointer) == 0) {
-      throw BadCall(Status::InvalidValue, "{} is not from cudaHostAlloc, or is already freed",
-                    pointer);
-    }
-    std::free(pointer);
+    if (pointer != nullptr) context.finish_work();
+    release(context, pointer, false);
   });
 }
 
-// Each of the next functions has a form with a stream and one without, under one name in messages.
-
-SMX_EXPORT Status cudaMemcpyAsync(void* to, const void* from, size_t count, CopyKind kind,
-                                  Stream stream) {
-  const auto body = [&](Context& context) {
+SMX_EXPORT Status cudaFreeAsync(void* pointer, Stream stream) {
+  return call([&](Context& context) {
     context.check_stream(stream);
-    copy(context, to, from, count, kind);
-  };
-  return call(body, "cudaMemcpy");
+    release(context, pointer, false);
+  });
+}
+SMX_ALIAS(cudaFreeAsync_ptsz, cudaFreeAsync);
+
+SMX_EXPORT Status cudaFreeHost(void* pointer) {
+  return call([&](Context& context) {
+    context.finish_work();
+    release(context, pointer, true);
+  });
 }
 
-SMX_EXPORT Status cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t count,
-                                          size_t offset, CopyKind kind, Stream stream) {
-  const auto body = [&](Context& context) {
+SMX_EXPORT Status cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return call([&](Context& context) { context.registered.add(pointer, bytes, flags); });
+}
+
+SMX_EXPORT Status cudaHostUnregister(void* pointer) {
+  return call([&](Context& context) {
+    context.finish_work();
+    context.registered.remove(pointer);
+  });
+}
+
+SMX_EXPORT Status cudaHostGetDevicePointer(void** on_device, void* on_host) {
+  return call([&](Context& context) {
+    pinned_flags(context, on_host);
+    result(on_device) = device_pointer(context, on_host);
+  });
+}
+
+SMX_EXPORT Status cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return call([&](Context& context) { result(flags) = pinned_flags(context, pointer); });
+}
+
+SMX_EXPORT Status cudaPointerGetAttributes(PointerAttributes* attributes, const void* pointer) {
+  return call([&](Context& context) {
+    const MemoryKind kind = kind_of(context, pointer).kind;
+    const bool known = kind != MemoryKind::Unregistered;
+    const void* on_host = pointer_to(context.registered.original_address(address_of(pointer)));
+    result(attributes) = {kind, known ? 0 : kNoDevice,
+                          known ? device_pointer(context, pointer) : nullptr,
+                          kind != MemoryKind::Device ? on_host : nullptr};
+  });
+}
+
+// Managed memory never moves here, so hints about where it should be have only their pointer
+// checked.
+SMX_EXPORT Status cudaMemAdvise(const void* pointer) {
+  return call([&](Context& context) { check_managed(context, pointer); });
+}
+SMX_ALIAS(cudaMemAdvise_v2, cudaMemAdvise);
+
+SMX_EXPORT Status cudaMemPrefetchAsync(const void* pointer) {
+  return call([&](Context& context) { check_managed(context, pointer); });
+}
+SMX_ALIAS(cudaMemPrefetchAsync_ptsz, cudaMemPrefetchAsync);
+SMX_ALIAS(cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync);
+SMX_ALIAS(cudaMemPrefetchAsync_v2_ptsz, cudaMemPrefetchAsync);
+
+SMX_EXPORT Status cudaStreamAttachMemAsync(Stream stream, void* pointer) {
+  return call([&](Context& context) {
     context.check_stream(stream);
-    copy(context, symbol_range(context, symbol, count, offset, kind, CopyKind::HostToDevice), from,
-         count, kind);
-  };
-  return call(body, "cudaMemcpyToSymbol");
+    check_managed(context, pointer);
+  });
 }
+SMX_ALIAS(cudaStreamAttachMemAsync_ptsz, cudaStreamAttachMemAsync);
 
-SMX_EXPORT Status cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t count,
-                                            size_t offset, CopyKind kind, Stream stream) {
-  const auto body = [&](Context& context) {
-    context.check_stream(stream);
-    copy(context, to, symbol_range(context, symbol, count, offset, kind, CopyKind::DeviceToHost),
-         count, kind);
-  };
-  return call(body, "cudaMemcpyFromSymbol");
+SMX_EXPORT Status cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
+  return call([&](Context& context) {
+    if (free_bytes != nullptr) *free_bytes = context.memory().free_bytes();
+    if (total_bytes != nullptr) *total_bytes = context.memory().capacity();
+  });
 }
-
-SMX_EXPORT Status cudaMemsetAsync(void* pointer, int value, size_t count, Stream stream) {
-  const auto body = [&](Context& context) {
-    context.check_stream(stream);
-    if (count == 0) return;
-    std::memset(device_bytes(context, pointer, count), value, count);
-    context.device.host_transfer(address_of(pointer), count, true);
-  };
-  return call(body, "cudaMemset");
-}
-
-SMX_EXPORT Status cudaMemcpy(void* to, const void* from, size_t count, CopyKind kind) {
-  return cudaMemcpyAsync(to, from, count, kind, {});
-}
-
-SMX_EXPORT Status cudaMemcpyToSymbol(const void* symbol, const void* from, size_t count,
-                                     size_t offset, CopyKind kind) {
-  return cudaMemcpyToSymbolAsync(symbol, from, count, offset, kind, {});
-}
-
-SMX_EXPORT Status cudaMemcpyFromSymbol(void* to, const void* symbol, size_t count, size_t offset,
-                                       CopyKind kind) {
-  return cudaMemcpyFromSymbolAsync(to, symbol, count, offset, kind, {});
-}
-
-SMX_EXPORT Status cudaMemset(void* pointer, int value, size_t count) {
-  return cudaMemsetAsync(pointer, value, count, {});
-}
-
-SMX_ALIAS(cudaMemcpy_ptds, cudaMemcpy);
-SMX_ALIAS(cudaMemcpyAsync_ptsz, cudaMemcpyAsync);
-SMX_ALIAS(cudaMemcpyToSymbol_ptds, cudaMemcpyToSymbol);
-SMX_ALIAS(cudaMemcpyToSymbolAsync_ptsz, cudaMemcpyToSymbolAsync);
-SMX_ALIAS(cudaMemcpyFromSymbol_ptds, cudaMemcpyFromSymbol);
-SMX_ALIAS(cudaMemcpyFromSymbolAsync_ptsz, cudaMemcpyFromSymbolAsync);
-SMX_ALIAS(cudaMemset_ptds, cudaMemset);
-SMX_ALIAS(cudaMemsetAsync_ptsz, cudaMemsetAsync);
 
 SMX_EXPORT Status cudaGetSymbolAddress(void** pointer, const void* symbol) {
   return call([&](Context& context) {
@@ -223,28 +223,6 @@ SMX_EXPORT Status cudaGetSymbolAddress(void** pointer, const void* symbol) {
 SMX_EXPORT Status cudaGetSymbolSize(size_t* bytes, const void* symbol) {
   return call([&](Context& context) {
     result(bytes) = context.registry.variable(symbol, context.device).bytes;
-  });
-}
-
-SMX_EXPORT ChannelFormat cudaCreateChannelDesc(int x, int y, int z, int w, int kind) {
-  return {{x, y, z, w}, kind};
-}
-
-// A texture is only a handle: the toolchain refuses a kernel that reads one, naming the place.
-SMX_EXPORT Status cudaCreateTextureObject(uint64_t* texture, const ResourceDescription* resource) {
-  return call([&](Context& context) {
-    const bool is_plain = resource != nullptr && (resource->type == ResourceDescription::kLinear ||
-                                                  resource->type == ResourceDescription::kPitched);
-    if (!is_plain || !is_on_device(context, resource->memory))
-      throw BadCall(Status::InvalidValue, "the resource is not in device memory");
-    context.resources.textures.insert(result(texture) = context.next_handle++);
-  });
-}
-
-SMX_EXPORT Status cudaDestroyTextureObject(uint64_t texture) {
-  return call([&](Context& context) {
-    if (texture != 0 && context.resources.textures.erase(texture) == 0)
-      throw BadCall(Status::InvalidValue, "the texture was never created, or is destroyed");
   });
 }
 

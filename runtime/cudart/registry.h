@@ -7,31 +7,43 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "runtime/fat_binary.h"
 #include "runtime/module_layout.h"
 #include "sc_models/device.h"
-#include "toolchain/ptx_module.h"
 
 namespace smx::cuda {
 
 struct Module {
-  const void* wrapper = nullptr;  // What nvcc put around the fat binary.
-  std::unique_ptr<PtxModule> ptx;
+  const void* wrapper = nullptr;                        // What nvcc put around the fat binary.
+  std::vector<std::pair<std::string, void**>> managed;  // Each variable's pointer on the host.
+  std::unique_ptr<GpuCode> code;
   std::optional<ModuleLayout> layout;
+
+  // Throws Error for code that smx cannot read.
+  const ModuleLayout& load(Device& device);
+  const PtxModule& ptx() const { return code->ptx; }
 };
 
 // What a program prefers, for one kernel or for all. Zero is no preference.
 struct Preferences {
   uint32_t shared_kb = 0;
   uint32_t bank_bytes = 0;
+
+  Preferences over(const Preferences& general) const {
+    return {shared_kb != 0 ? shared_kb : general.shared_kb,
+            bank_bytes != 0 ? bank_bytes : general.bank_bytes};
+  }
 };
 
 struct Kernel {
   Module* module = nullptr;
   std::string symbol;
-  std::shared_ptr<const LoadedKernel> loaded;
-  Preferences preferences;
+  std::shared_ptr<const LoadedKernel> loaded{};
+  uint32_t stack_bytes = 0;  // For which it was translated.
+  Preferences preferences{};
 };
 
 struct DeviceRange {
@@ -39,28 +51,32 @@ struct DeviceRange {
   uint64_t bytes = 0;
 };
 
-// Kernels and variables are known by the addresses of their stand-ins on the host.
+// Kernels and variables are known by the addresses of their stand-ins on the host. As before
+// CUDA 5, a string with the name will do too.
 class Registry {
  public:
   Module* add_module(const void* wrapper);
   void remove_module(const Module* module);
   void add_kernel(Module* module, const void* host_function, const char* symbol);
-  void add_variable(Module* module, const void* host_variable, const char* symbol, uint64_t bytes);
+  void add_variable(Module* module, const void* host_variable, const char* symbol);
+
+  const Module* module_of(const void* host_variable) const;  // Null if it is unknown.
 
   // These throw BadCall for an unknown address, and Error for code that smx cannot run.
   Kernel& kernel(const void* host_function);
-  const Kernel& loaded_kernel(const void* host_function, Device& device);
+  const Kernel& loaded_kernel(const void* host_function, Device& device, uint32_t stack_bytes);
   DeviceRange variable(const void* host_variable, Device& device);
 
-  // Frees the variables, which start afresh when next used, and forgets preferences.
+  // Makes the variables start afresh, and forgets preferences.
   void unload(Device& device);
 
  private:
   struct Variable {
     Module* module = nullptr;
     std::string symbol;
-    uint64_t bytes = 0;
   };
+
+  std::optional<Variable> find_variable(const void* host_variable) const;
 
   std::vector<std::unique_ptr<Module>> modules_;
   std::map<const void*, Kernel> kernels_;

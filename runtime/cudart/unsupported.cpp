@@ -6,17 +6,15 @@
 namespace smx::cuda {
 namespace {
 
-[[noreturn]] void refuse(std::string_view function) {
-  if (function == "__cudaRegisterManagedVar")
-    abandon_run("__managed__ variables are not supported");
+[[noreturn]] void refuse_call(std::string_view function) {
   if (function.ends_with("_ptsz") || function.ends_with("_ptds")) function.remove_suffix(5);
-  abandon_run(fmt::format("the program called {}, which is not supported", function));
+  refuse(fmt::format("the program called {}, which", function));
 }
 
 }  // namespace
 
 #define SMX_UNSUPPORTED(function) \
-  SMX_EXPORT void function() { refuse(#function); }
+  SMX_EXPORT void function() { refuse_call(#function); }
 #define SMX_UNSUPPORTED_PTSZ(function) SMX_UNSUPPORTED(function) SMX_UNSUPPORTED(function##_ptsz)
 #define SMX_UNSUPPORTED_PTDS(function) SMX_UNSUPPORTED(function) SMX_UNSUPPORTED(function##_ptds)
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -96,7 +96,8 @@ TEST_F(CommandLine, FailsAnAssemblyFileThatGoesWrong) {
       expect_refusal(
           smx({"run", "--model", model, "--max-cycles", "1000", "--stats", "s.json", "k.s"}),
           message);
-      EXPECT_NE(access("s.json", F_OK), 0);
+      // Only a run that the user stopped has statistics.
+      EXPECT_EQ(unlink("s.json") == 0, std::string(message).find("1000") != std::string::npos);
     }
   }
 }

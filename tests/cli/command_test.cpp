@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "arch/error.h"
 #include "arch/host/files.h"
@@ -34,6 +35,15 @@ void expect_refusal(const Result& result, const std::string& message) {
   EXPECT_THAT(result.err, HasSubstr(message));
   EXPECT_EQ(count_of(result.err, "smx: error: "), 1) << result.err;
   EXPECT_THAT(result.err, Not(HasSubstr("Instructions")));
+}
+
+void expect_consistent(const nlohmann::json& counters) {
+  uint64_t slots = counters.at("issued_slots");
+  for (const uint64_t stalled : counters.at("stalls")) slots += stalled;
+  EXPECT_EQ(counters.at("issue_slots"), slots);
+  EXPECT_EQ(slots, 15 * 4 * counters.at("cycles").get<uint64_t>());
+  EXPECT_EQ(counters.at("warp_instructions"), counters.at("issued_slots").get<uint64_t>() +
+                                                  counters.at("dual_issues").get<uint64_t>());
 }
 
 size_t count_of(const std::string& text, const std::string& part) {

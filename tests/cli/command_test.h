@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "arch/host/process.h"
@@ -25,6 +26,9 @@ Result smx(Command arguments);
 
 // A non-zero status, one error message that holds `message`, and no performance figures.
 void expect_refusal(const Result& result, const std::string& message);
+
+// Of a K40: the slots add up, and so do the instructions.
+void expect_consistent(const nlohmann::json& counters);
 
 size_t count_of(const std::string& text, const std::string& part);
 

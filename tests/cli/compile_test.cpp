@@ -88,10 +88,37 @@ TEST_F(Compile, PlainNvccNeedsASharedRuntimeAndPtx) {
   expect_refusal(smx({"run", "native"}), "no PTX: build it with `smx nvcc`");
 }
 
-TEST_F(Compile, SeparateCompilationIsRefusedByName) {
-  ASSERT_EQ(smx({"nvcc", "-rdc=true", "my program.cu", "-o", "p"}).status, 0);
-  expect_refusal(smx({"run", "p"}), "-rdc=true");
-  expect_refusal(run({"./p"}), "-rdc=true");
+TEST_F(Compile, SeparateFilesLinkWithTheirOwnPrivateNames) {
+  const std::string own = R"(
+      static __device__ int own = OWN;
+      static __global__ void add() { answer += scale(own); })";
+  write_file("a.cu", "#define OWN 1\n__device__ int answer;\n__device__ int scale(int);" + own + R"(
+      void other();
+      int main() {
+        add<<<1, 1>>>();
+        other();
+        int status = 0;
+        cudaMemcpyFromSymbol(&status, answer, sizeof status);
+        return status;
+      })");
+  write_file("b.cu", R"(
+      #define OWN 10
+      extern __device__ int answer;
+      __constant__ int factor = 3;
+      __device__ int scale(int x) { return factor * x; })" +
+                         own + "void other() { add<<<1, 1>>>(); }");
+  ASSERT_EQ(smx({"nvcc", "-rdc=true", "a.cu", "b.cu", "-o", "p"}).status, 0);
+  EXPECT_EQ(smx({"run", "p"}).status, 33);
+  EXPECT_EQ(count_of(smx({"disasm", "p"}).out, ".kernel "), 2);
+}
+
+TEST_F(Compile, AProgramOfTodayMayUseTheOldNames) {
+  write_file("k.cu",
+             "struct surface { int texture; };\nint texture = 5;\n"
+             "int main() { cudaFree(0); return surface{texture}.texture; }");
+  const Result result = smx({"run", "k.cu"});
+  EXPECT_EQ(result.status, 5);
+  EXPECT_THAT(result.err, testing::Not(HasSubstr("error")));
 }
 
 TEST_F(Compile, DisasmReadsCudaAndPtx) {

@@ -35,15 +35,6 @@ void expect_same(const Observed& a, const Observed& b) {
   EXPECT_TRUE(a.copies == b.copies);
 }
 
-void expect_consistent(const json& counters) {
-  uint64_t slots = counters.at("issued_slots");
-  for (const uint64_t stalled : counters.at("stalls")) slots += stalled;
-  EXPECT_EQ(counters.at("issue_slots"), slots);
-  EXPECT_EQ(slots, 15 * 4 * counters.at("cycles").get<uint64_t>());
-  EXPECT_EQ(counters.at("warp_instructions"), counters.at("issued_slots").get<uint64_t>() +
-                                                  counters.at("dual_issues").get<uint64_t>());
-}
-
 struct Case {
   std::string program;
   int size;

@@ -1,5 +1,6 @@
 // The libcudart stand-in, through the programs in programs/.
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -19,14 +20,62 @@ using testing::HasSubstr;
 using Runtime = CudaTest;
 
 const std::string kApi = kBuiltTestPrograms + "api";
+const std::string kMemories = kBuiltTestPrograms + "memories";
 const std::string kCareless = kBuiltTestPrograms + "careless";
 
-TEST_F(Runtime, AnswersAsCudaDoes) {
-  for (const char* model : {"func", "sc"}) {
-    for (const char* group : {"properties", "errors", "memory", "kernels", "events", "threads"}) {
-      const Result result = smx({"run", "--model", model, kApi, group});
-      EXPECT_EQ(result.status, 0) << model << " " << group << "\n" << result.out << result.err;
-    }
+// A line of careless.cu, as messages name it.
+std::string line_with(const std::string& code) {
+  const std::string source = read_file(SMX_SOURCE_DIR "/tests/cli/programs/careless.cu");
+  return fmt::format("careless.cu:{} ", count_of(source.substr(0, source.find(code)), "\n") + 1);
+}
+
+struct Group {
+  std::string program;
+  std::string name;
+  std::string output{};
+  friend std::ostream& operator<<(std::ostream& out, const Group& group) {
+    return out << group.program << "_" << group.name;
+  }
+};
+
+class Checks : public CudaTest, public testing::WithParamInterface<Group> {};
+INSTANTIATE_TEST_SUITE_P(, Checks,
+                         testing::ValuesIn(std::vector<Group>{
+                             {"api", "properties"},
+                             {"api", "errors"},
+                             {"api", "memory"},
+                             {"api", "kernels"},
+                             {"api", "events", "[0-9]+\n"},
+                             {"api", "threads"},
+                             {"memories", "pitched"},
+                             {"memories", "host"},
+                             {"memories", "polling"},
+                             {"memories", "callbacks"},
+
+                             {"kepler_era", "calls"},
+
+                             {"libraries", "thrust"},
+                         }));
+
+TEST_P(Checks, HoldOnEveryModel) {
+  for (const char* model : {"func", "sc", "cosim"}) {
+    const Result result =
+        smx({"run", "--model", model, kBuiltTestPrograms + GetParam().program, GetParam().name});
+    EXPECT_EQ(result.status, 0) << model << "\n" << result.err;
+    EXPECT_THAT(result.out, testing::MatchesRegex(GetParam().output)) << model;
+  }
+}
+
+TEST_F(Runtime, MarksARunInWhichAKernelWaitedForTheHost) {
+  const auto statistics = [](const char* group) {
+    EXPECT_EQ(smx({"run", "--stats", "s.json", kMemories, group}).status, 0);
+    return json::parse(read_file("s.json"));
+  };
+  EXPECT_EQ(statistics("polling")["repeatable"], false);
+  for (const char* group : {"host", "callbacks"}) {
+    const json first = statistics(group);
+    EXPECT_EQ(first["repeatable"], true);
+    EXPECT_EQ(first, statistics(group));
   }
 }
 
@@ -43,40 +92,52 @@ TEST_F(Runtime, EventsReadSimulatedTime) {
 }
 
 TEST_F(Runtime, FailsARunWhoseProgramIgnoresTheError) {
+  const char* illegal = "cudaSuccess cudaErrorIllegalAddress\n";
   const struct {
     const char* what;
-    const char* message;
+    std::string message;
     const char* program_sees;
   } cases[] = {
-      {"overrun", "careless.cu:12", "cudaSuccess cudaErrorIllegalAddress\n"},
+      {"overrun", line_with("void store"), illegal},
       {"overrun_then_reset", "past the end", "cudaSuccess cudaSuccess\n"},
       {"overrun_then_quit", "past the end", ""},
       {"misaligned", "aligned", "cudaSuccess cudaErrorMisalignedAddress\n"},
-      {"trap", "careless.cu:13", "cudaSuccess cudaErrorLaunchFailure\n"},
+      {"trap", line_with("void trap"), "cudaSuccess cudaErrorLaunchFailure\n"},
       {"deadlock", "barrier", "cudaSuccess cudaErrorLaunchTimeout\n"},
-      {"spin", "50000", ""},
-      {"unsupported_ptx", "pmevent", "cudaErrorInvalidPtx cudaErrorInvalidPtx\n"},
+      {"spin", "warp 0 waits in a loop, for memory to change",
+       "cudaSuccess cudaErrorLaunchTimeout\n"},
+      {"grid_barrier", "10 more blocks cannot start", "cudaSuccess cudaErrorLaunchTimeout\n"},
+      {"host_pointer", "write of global address 0x7", illegal},
+      {"unsupported_ptx", "wmma", "cudaErrorInvalidPtx cudaErrorInvalidPtx\n"},
       {"huge_block", "2048", "cudaErrorInvalidConfiguration cudaSuccess\n"},
       {"empty_grid", "store", "cudaErrorInvalidConfiguration cudaSuccess\n"},
       {"huge_shared", "shared", "cudaErrorInvalidValue cudaSuccess\n"},
       {"bad_stream", "the stream was never created",
        "cudaErrorInvalidResourceHandle cudaSuccess\n"},
-      {"managed", "called cudaMallocManaged, which is not supported", ""},
-      {"mapped", "cudaHostAllocMapped is not supported", ""},
-      {"cooperative", "called cudaLaunchCooperativeKernel,", ""},
+      {"graph", "called cudaGraphCreate, which is not supported", ""},
+      {"cooperative", "241 blocks that must all be resident",
+       "cudaErrorCooperativeLaunchTooLarge cudaSuccess\n"},
       {"crash", "was ended by a signal: Aborted", ""},
   };
   for (const char* model : {"func", "sc"}) {
     for (const auto& [what, message, program_sees] : cases) {
       SCOPED_TRACE(std::string(model) + " " + what);
-      const Result result = smx(
-          {"run", "--model", model, "--max-cycles", "50000", "--stats", "s.json", kCareless, what});
+      const Result result = smx({"run", "--model", model, "--stats", "s.json", kCareless, what});
       expect_refusal(result, message);
       EXPECT_EQ(result.out, program_sees);
       EXPECT_NE(access("s.json", F_OK), 0);
     }
   }
   expect_refusal(run({kCareless, "overrun"}), "past the end");
+}
+
+TEST_F(Runtime, WarnsOfAReadOfSharedMemoryThatWasNeverWritten) {
+  for (const char* model : {"func", "sc"}) {
+    const Result result = smx({"run", "--model", model, kCareless, "read_unset"});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_THAT(result.err, AllOf(HasSubstr(line_with("= words[threadIdx.x];")),
+                                  HasSubstr("thread (5,0,0): 4-byte read at byte 20")));
+  }
 }
 
 TEST_F(Runtime, StopsAProgramThatPollsAfterAFault) {

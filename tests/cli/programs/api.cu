@@ -1,18 +1,9 @@
-// The runtime's calls, against NVIDIA's own headers. Usage: api GROUP. Prints each check that
-// fails.
-#include <cuda_runtime.h>
-
+// The runtime's everyday calls, against NVIDIA's own headers.
 #include <cfenv>
-#include <cstdio>
 #include <cstring>
-#include <string>
 #include <thread>
-#include <vector>
 
-int failures = 0;
-#define CHECK(condition) \
-  (failures += (condition) ? 0 : std::printf("line %d: %s\n", __LINE__, #condition) > 0)
-#define OK(call) CHECK((call) == cudaSuccess)
+#include "check.h"
 
 __device__ int counter = 5;
 __device__ int* counter_address = &counter;
@@ -87,7 +78,14 @@ void properties() {
   BOTH(minor, ComputeCapabilityMinor, 5);
   BOTH(texturePitchAlignment, TexturePitchAlignment, 32);
   BOTH(multiProcessorCount, MultiProcessorCount, 15);
-  BOTH(canMapHostMemory, CanMapHostMemory, 0);
+  BOTH(canMapHostMemory, CanMapHostMemory, 1);
+  BOTH(maxTexture2D[1], MaxTexture2DHeight, 65536);
+  BOTH(maxTexture3DAlt[2], MaxTexture3DDepthAlt, 16384);
+  BOTH(maxTexture2DLayered[2], MaxTexture2DLayeredLayers, 2048);
+  BOTH(maxSurface2D[1], MaxSurface2DHeight, 32768);
+  BOTH(maxSurfaceCubemapLayered[1], MaxSurfaceCubemapLayeredLayers, 2046);
+  BOTH(managedMemory, ManagedMemory, 1);
+  BOTH(hostRegisterSupported, HostRegisterSupported, 1);
   BOTH(surfaceAlignment, SurfaceAlignment, 256);
   BOTH(unifiedAddressing, UnifiedAddressing, 1);
   BOTH(memoryBusWidth, GlobalMemoryBusWidth, 384);
@@ -96,14 +94,12 @@ void properties() {
   BOTH(localL1CacheSupported, LocalL1CacheSupported, 1);
   BOTH(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor, 49152);
   BOTH(regsPerMultiprocessor, MaxRegistersPerMultiprocessor, 65536);
-  BOTH(cooperativeLaunch, CooperativeLaunch, 0);
+  BOTH(cooperativeLaunch, CooperativeLaunch, 1);
   BOTH(sharedMemPerBlockOptin, MaxSharedMemoryPerBlockOptin, 49152);
   BOTH(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor, 16);
-#if CUDART_VERSION < 13000
   BOTH(clockRate, ClockRate, 745000);
   BOTH(memoryClockRate, MemoryClockRate, 3004000);
   BOTH(singleToDoublePrecisionPerfRatio, SingleToDoublePrecisionPerfRatio, 3);
-#endif
   CHECK(attribute(cudaDevAttrClockRate) == 745000);
 
   int number = -1;
@@ -157,16 +153,6 @@ void memory() {
   OK(cudaDeviceSynchronize());
   CHECK(std::string(pinned) == "12xxx67");
   OK(cudaFreeHost(pinned));
-
-  cudaResourceDesc resource = {};
-  resource.resType = cudaResourceTypeLinear;
-  resource.res.linear = {a, cudaCreateChannelDesc<float2>(), 64};
-  CHECK(resource.res.linear.desc.y == 32 &&
-        resource.res.linear.desc.f == cudaChannelFormatKindFloat);
-  const cudaTextureDesc sampling = {};
-  cudaTextureObject_t texture = 0;
-  OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
-  OK(cudaDestroyTextureObject(texture));
 
   const int hundred = 100;
   OK(cudaMemcpyToSymbol(weights, &hundred, sizeof hundred, 2 * sizeof(int)));
@@ -222,6 +208,14 @@ void kernels() {
     return blocks;
   };
   CHECK(resident() == 6);
+  size_t room = 0;
+  OK(cudaOccupancyAvailableDynamicSMemPerBlock(&room, staged, 4, 32));
+  CHECK(room == 8192);
+  int grid = 0, block = 0;
+  OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, identify));
+  CHECK(grid == 30 && block == 1024);
+  CHECK(cudaFuncSetAttribute(staged, cudaFuncAttributeMaxDynamicSharedMemorySize, 45057) ==
+        cudaErrorInvalidValue);
   OK(cudaDeviceSetCacheConfig(cudaFuncCachePreferEqual));
   CHECK(resident() == 4);
   OK(cudaFuncSetCacheConfig(staged, cudaFuncCachePreferL1));
@@ -273,13 +267,10 @@ void threads() {
 }
 
 int main(int, char** argv) {
-  const std::pair<std::string, void (*)()> groups[] = {
-      {"properties", properties}, {"errors", errors}, {"memory", memory},
-      {"kernels", kernels},       {"events", events}, {"threads", threads}};
-  for (const auto& group : groups) {
-    if (group.first != argv[1]) continue;
-    group.second();
-    return failures == 0 ? 0 : 1;
-  }
-  return 2;
+  return run_group(argv[1], {{"properties", properties},
+                             {"errors", errors},
+                             {"memory", memory},
+                             {"kernels", kernels},
+                             {"events", events},
+                             {"threads", threads}});
 }
