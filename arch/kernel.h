@@ -33,7 +33,7 @@ constexpr uint32_t kGridWorkspaceOffset = 0x20;
 constexpr uint32_t kGridIdOffset = 0x28;    // 64 bits: the launch's number, counting from 1.
 constexpr uint32_t kClockMhzOffset = 0x30;  // The SM's clock rate, for the nanosecond timer.
 constexpr uint32_t kParameterOffset = 0x40;
-constexpr uint32_t kMaxParameterBytes = 4096;
+constexpr uint32_t kMaxParameterBytes = 32764;
 constexpr uint32_t kMaxLocalBytes = 512 * 1024;
 
 // The SM has no generic addressing. A generic pointer to shared or local memory has one of these

@@ -1,6 +1,7 @@
 // Writes the blocks out as machine code, with their branches and JOINs.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "arch/error.h"
 #include "toolchain/backend/backend.h"
@@ -34,15 +35,20 @@ class Emitter {
     for (const auto& [pc, target] : jumps_) aim(pc, starts_[target]);
     for (const Instruction& instruction : code_) image.code.push_back(encode(instruction));
     image.lines = std::move(lines_);
+    image.traps = std::move(traps_);
   }
 
  private:
-  // A branch to a lone EXIT is written as an EXIT.
+  // A branch to a lone EXIT or TRAP is written as that instruction.
   bool is_written(BlockId id) const {
-    return !blocks_[id].predecessors.empty() && !blocks_[id].only_exits();
+    return !blocks_[id].predecessors.empty() && !blocks_[id].only_stops();
   }
 
-  size_t add(const Operation& operation) {
+  size_t add(Operation operation) {
+    if (operation.opcode == Opcode::Trap) {
+      line_ = operation.line;
+      traps_[code_.size()] = static_cast<TrapReason>(std::exchange(operation.immediate, 0));
+    }
     code_.push_back(to_instruction(operation));
     lines_.push_back(line_);
     return code_.size() - 1;
@@ -98,12 +104,13 @@ class Emitter {
   }
 
   void add_jump(const Block& from, BlockId target, Word guard) {
-    const bool exits = blocks_[target].only_exits();
-    Operation jump = make_operation(exits ? Opcode::Exit : Opcode::Bra);
+    const bool stops = blocks_[target].only_stops();
+    Operation jump = stops ? blocks_[target].code[0] : make_operation(Opcode::Bra);
     jump.in[kGuard] = guard;
+    line_ = from.line;
     const size_t pc = add(jump);
     after_control_ = true;
-    if (exits) return;
+    if (stops) return;
     jumps_.emplace_back(pc, target);
     if (from.scatters) waits_[target] = true;
   }
@@ -111,12 +118,11 @@ class Emitter {
   void add_branch(BlockId id, BlockId next) {
     const Block& block = blocks_[id];
     if (block.successors.empty()) return;
-    line_ = block.line;
     BlockId last = block.successors.back();
     if (block.successors.size() == 2) {
       // The guarded jump is the one that repeats a loop, or else the one that cannot fall through.
       const auto rank = [&](BlockId to) {
-        return blocks_[to].only_exits() ? 1 : to <= id ? 0 : to == next ? 3 : 2;
+        return blocks_[to].only_stops() ? 1 : to <= id ? 0 : to == next ? 3 : 2;
       };
       const unsigned guarded = rank(block.successors[0]) <= rank(last) ? 0 : 1;
       add_jump(block, block.successors[guarded], block.condition.inverted_if(guarded == 1));
@@ -144,6 +150,7 @@ class Emitter {
   uint32_t mailbox_;
   std::vector<Instruction> code_;
   std::vector<SourceLine> lines_;
+  std::map<uint32_t, TrapReason> traps_;
   SourceLine line_;
   bool after_control_ = false;
   std::vector<size_t> starts_;

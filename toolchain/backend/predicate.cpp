@@ -77,7 +77,7 @@ class Predicator {
     const BlockId join = diamond || ends[0] == sides[1] ? ends[0]
                          : ends[1] == sides[0]          ? ends[1]
                                                         : kNone;
-    if (join == kNone || (!diamond && blocks_[join].only_exits())) return false;
+    if (join == kNone || (!diamond && blocks_[join].only_stops())) return false;
     for (const unsigned i : {0, 1}) {
       if (sides[i] == join) continue;
       for (Operation operation : std::exchange(blocks_[sides[i]].code, {})) {

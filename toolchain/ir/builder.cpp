@@ -51,6 +51,26 @@ void Builder::either(Word condition, const std::function<void()>& if_true,
   continue_in(after);
 }
 
+void Builder::switch_on(Word index, uint32_t count, const std::function<void(uint32_t)>& body) {
+  const std::function<void(uint32_t, uint32_t)> search = [&](uint32_t first, uint32_t end) {
+    if (end - first == 1) return body(first);
+    const uint32_t middle = (first + end) / 2;
+    either(
+        compare(IntCompare::LT, index, imm(middle)), [&] { search(first, middle); },
+        [&] { search(middle, end); });
+  };
+  search(0, count);
+}
+
+void Builder::trap(TrapReason reason) {
+  add(make_operation(Opcode::Trap)).immediate = static_cast<int32_t>(reason);
+  enter(new_block());
+}
+
+void Builder::trap_if(Word condition, TrapReason reason) {
+  when(condition, [&] { trap(reason); });
+}
+
 void Builder::repeat(const std::function<Word()>& body) {
   const BlockId header = new_block();
   continue_in(header);
@@ -89,6 +109,7 @@ Number Builder::variable_like(Number initial) {
 
 void Builder::assign(Number variable, Number source) {
   std::vector<Operation>& code = graph_.blocks[current_].code;
+  ++operations_;
   code.push_back(make_copy(variable.low.bits, source.low, line_));
   if (variable.is_wide()) code.push_back(make_copy(variable.high.bits, source.high, line_));
 }
@@ -96,6 +117,7 @@ void Builder::assign(Number variable, Number source) {
 Operation& Builder::add(Operation operation) {
   const OpcodeInfo& row = operation.row();
   operation.line = line_;
+  ++operations_;
   const unsigned words = operation.wide ? 2 : row.d_width();
   for (unsigned i = 0; i < words; ++i) operation.out[i] = graph_.new_value();
   if (row.has(Operand::Pd) || row.has(Operand::Px)) {
@@ -158,10 +180,28 @@ Number Builder::extreme(bool maximum, Number a, Number b, bool is_signed) {
   return emit(maximum ? Opcode::Imax : Opcode::Imin, only_if(!is_signed, Unsigned), a, b);
 }
 
+Number Builder::clamp(Number a, Number least, Number most) {
+  return extreme(false, extreme(true, a, least, true), most, true);
+}
+
+Number Builder::saturate(Number a, unsigned bits, bool is_signed) {
+  const uint64_t most = (uint64_t{1} << (bits - (is_signed ? 1 : 0))) - 1;
+  return clamp(a, sized_imm(a.is_wide(), is_signed ? ~most : 0), sized_imm(a.is_wide(), most));
+}
+
 Word Builder::extend(Word a, unsigned bits, bool is_signed) {
   if (bits >= 32) return a;
   if (is_signed) return word(Opcode::Bfe, {}, a, imm(bits << 8));
   return logic(Logic::AND, a, imm((1U << bits) - 1)).low;
+}
+
+Word Builder::field(Word a, unsigned position, unsigned bits, bool is_signed) {
+  if (position == 0) return extend(a, bits, is_signed);
+  return word(Opcode::Bfe, only_if(!is_signed, Unsigned), a, imm(bits << 8 | position));
+}
+
+Word Builder::with_field(Word base, unsigned position, unsigned bits, Word value) {
+  return word(Opcode::Bfi, {}, value, imm(bits << 8 | position), base);
 }
 
 Number Builder::widen(Word a, bool is_signed) {

@@ -11,7 +11,9 @@ class Builder {
  public:
   explicit Builder(Graph& graph) : graph_(graph), current_(new_block()) {}
 
+  SourceLine line() const { return line_; }
   void set_line(SourceLine line) { line_ = line; }
+  size_t operations() const { return operations_; }  // How many it has written.
 
   // Blocks.
   BlockId new_block();
@@ -23,6 +25,10 @@ class Builder {
   void when(Word condition, const std::function<void()>& body);
   void either(Word condition, const std::function<void()>& if_true,
               const std::function<void()>& if_false);
+  // Runs `body` with `index`, which must be below `count`, as a plain number.
+  void switch_on(Word index, uint32_t count, const std::function<void(uint32_t)>& body);
+  void trap(TrapReason reason);
+  void trap_if(Word condition, TrapReason reason);
   // Runs `body` until it returns false.
   void repeat(const std::function<Word()>& body);
   // A shared atomic: replaces what `address` holds with `update` of it, and returns the old value.
@@ -52,8 +58,13 @@ class Builder {
   Number shift_right(Number a, Word count, bool is_signed);
   Number select(Word condition, Number if_true, Number if_false);
   Number extreme(bool maximum, Number a, Number b, bool is_signed);
+  // Both take `a` as signed. The second clamps it to what an integer of `bits` can hold.
+  Number clamp(Number a, Number least, Number most);
+  Number saturate(Number a, unsigned bits, bool is_signed);
   // The low `bits` of a word, extended to all 32.
   Word extend(Word a, unsigned bits, bool is_signed);
+  Word field(Word a, unsigned position, unsigned bits, bool is_signed);
+  Word with_field(Word base, unsigned position, unsigned bits, Word value);
   Number widen(Word a, bool is_signed);
   Word special(SpecialRegister which);
 
@@ -68,6 +79,7 @@ class Builder {
   BlockId current_;
   SourceLine line_;
   Word carry_;
+  size_t operations_ = 0;
 };
 
 }  // namespace smx::ptx

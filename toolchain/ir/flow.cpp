@@ -81,6 +81,7 @@ std::vector<BlockId> merge_straight_runs(std::vector<Block>& blocks,
       block.condition = next.condition;
       block.line = next.line;
       block.retries_lock = next.retries_lock;
+      block.calls = next.calls;
     }
   }
   return owner;
@@ -208,7 +209,7 @@ void unify_back_edges(Graph& graph) {
   const size_t count = blocks.size();
   for (BlockId header = 0; header < count; ++header) {
     std::vector<BlockId> latches = blocks[header].predecessors;
-    std::erase_if(latches, [&](BlockId from) { return from < header; });
+    std::erase_if(latches, [&](BlockId from) { return from < header || blocks[from].calls; });
     if (blocks[header].loop != header || latches.size() < 2) continue;
     for (const BlockId from : latches) {
       for (BlockId& next : blocks[from].successors) next = next == header ? blocks.size() : next;

@@ -11,7 +11,7 @@ namespace smx::ptx {
 void arrange(Graph& graph);
 
 // Gives each loop one back edge, at its end, so that its lanes start every iteration together.
-// The graph must be arranged and have no phis.
+// Calls are left alone. The graph must be arranged and have no phis.
 void unify_back_edges(Graph& graph);
 
 // Renames variables so that each value has one definition, and removes all copies on the way.

@@ -101,7 +101,7 @@ struct Operation {
   bool aligned : 1 = false;       // A barrier that whole warps reach together.
   bool meets : 1 = false;         // Lanes in other branches may take part; their mask is in kQ.
   uint8_t bank = 0;
-  int32_t immediate = 0;  // An address offset, a scale or a special register.
+  int32_t immediate = 0;  // An address offset, a scale, a special register or a TrapReason.
   SourceLine line;
   std::array<ValueId, kPd + 1> out{kNone, kNone, kNone, kNone, kNone};
   std::array<Word, kGuard + 1> in{};  // Where a guard fails, the results are undefined.
@@ -153,6 +153,7 @@ struct Block {
   Word condition;
   SourceLine line;            // Of the branch.
   bool retries_lock = false;  // It branches to itself until it has a shared-memory lock.
+  bool calls = false;         // It jumps to a subroutine.
   bool scatters = true;       // Other lanes of the warp may be elsewhere once it has branched.
 
   // What `arrange` works out.
@@ -165,9 +166,8 @@ struct Block {
   bool dominates(const Block& other) const {
     return tree_begin <= other.tree_begin && other.tree_begin < tree_end;
   }
-  bool only_exits() const {
-    return code.size() == 1 && code[0].opcode == Opcode::Exit && successors.empty();
-  }
+  // It is a lone EXIT or TRAP.
+  bool only_stops() const { return code.size() == 1 && successors.empty(); }
 };
 
 struct Graph {

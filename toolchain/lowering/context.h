@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "toolchain/ir/builder.h"
+#include "toolchain/lowering/call_plan.h"
+#include "toolchain/lowering/call_stack.h"
 #include "toolchain/parser/syntax.h"
 
 namespace smx::ptx {
@@ -14,22 +16,21 @@ namespace smx::ptx {
 struct Symbol {
   const Declaration* declaration = nullptr;
   ValueId first = kNone;   // Registers, and parameters of calls, are a run of variables.
-  uint32_t place = kNone;  // An offset in its state space, or a label's block.
+  uint32_t place = kNone;  // An offset in its state space or frame, or a label's block.
   bool is_input = false;   // It is one of the routine's own parameters.
 
   bool is(Declaration::Kind kind) const { return declaration->kind == kind; }
-  unsigned words() const { return (declaration->bytes + 3) / 4; }
   Word word(unsigned index) const { return value_word(first + index); }
-  Number number() const { return {word(0), words() == 2 ? word(1) : Word{}}; }
+  std::vector<Word> words() const;
 };
 
-// The kernel, or one inlined call.
+// The kernel, a subroutine, or one inlined call.
 struct Frame {
   const Routine* routine = nullptr;
   const Body* body = nullptr;
   BlockId entry = 0;  // Runs after the parameters are set, and before the first statement.
   BlockId exit = 0;
-  uint32_t local_base = 0;
+  Word stack_mark;  // The top of the stack on entry, if it calls alloca.
   std::unordered_map<uint64_t, Symbol> symbols;  // By declaration, and number within a range.
 };
 
@@ -42,21 +43,32 @@ struct CarryState {
 
 class Context {
  public:
-  Context(const Module& source, const TranslateOptions& options, Graph& graph);
+  Context(const Module& source, const Routine& kernel, const TranslateOptions& settings,
+          Graph& graph);
 
   const Module& module;
+  const TranslateOptions& options;
+  const CallPlan plan;
   Builder builder;
+
+  // Variables for places that are known last. The kernel's first block assigns them.
+  struct {
+    Word dynamic_shared;     // Where dynamic shared memory starts.
+    Word reduction_scratch;  // Shared memory through which bar.red passes a word for each barrier.
+    Word parameter_copy;     // Where the launch bank would start, were it in local memory.
+  } const late;
+  CallStack stack;
   CarryState carry;
 
-  // Lowering a routine is open, then setting its parameters, then run, then close.
-  void open(const Routine& routine);
-  void run();
-  void close();
-  const Frame& frame() const { return frames_.back(); }
-  bool in_kernel() const { return frames_.size() == 1; }
-  Symbol& declared(uint32_t index, uint32_t number = 0);
+  void lower(KernelImage& image);
+  // Takes the words of the parameters, and returns those of the results.
+  std::vector<Word> call(const Routine& callee, const std::vector<Word>& inputs);
+  Word allocate_on_stack(Word bytes, uint32_t alignment);
 
-  // Looks a name up from the current statement. Null if it is not declared.
+  const Frame& frame() const { return frames_.back(); }
+  bool in_kernel() const { return frame().routine->is_kernel; }
+
+  // These look a name up from the current statement. Null if it is not declared.
   Symbol* find(std::string_view name);
   const Routine* find_routine(std::string_view name) const {
     return module.routine(*frame().routine->source, name);
@@ -67,39 +79,52 @@ class Context {
   Number address_of(Symbol& symbol);
   // The device address of the user's constant bank.
   uint64_t constant_bank_address() const;
-  // Copies the kernel's parameters to local memory, and returns where their bank would start.
-  uint32_t local_parameter_bank();
-  // Shared memory through which bar.red passes its result: a word for each of `barriers`.
-  uint32_t reduction_scratch(unsigned barriers);
-
-  void finish(KernelImage& image);
+  uint32_t parameter_bytes() const { return parameter_bytes_; }
+  // These ask for what `late` describes, and return its variable.
+  Word parameter_copy();
+  Word reduction_scratch(unsigned barriers);
 
   // Throws Error with the place and name of the current statement.
   [[noreturn]] void fail(const std::string& message) const;
 
  private:
-  void lay_out_parameters(const Routine& kernel);
+  // The local variables of the kernel or a subroutine, and of all that it inlines.
+  struct Locals {
+    Word base = imm(0);
+    uint32_t top = 0;
+    uint32_t bytes = 0;
+    uint32_t alignment = 4;
+  };
+
+  std::vector<Word> expand(const Routine& routine, const std::vector<Word>& inputs);
+  void open(const Routine& routine);
+  void run_statements();
+  void lower_subroutine(Subroutine& subroutine);
+  void place_late_variables(KernelImage& image, uint64_t call_bytes);
+  Symbol& declared(uint32_t index, uint32_t number = 0);
+  void lay_out_parameters();
   uint32_t allocate_local(uint64_t bytes, uint32_t alignment);
   uint32_t allocate_shared(uint64_t bytes, uint32_t alignment);
-  uint32_t copy_to_local(const std::vector<Word>& words, uint32_t alignment);
+  uint32_t copy_to_local(const std::vector<Word>& words, uint32_t alignment, BlockId block);
   uint64_t device_address(std::string_view name) const;
 
-  const TranslateOptions& options_;
+  const Routine& kernel_;
   Graph& graph_;
-  std::unordered_map<const Routine*, Body> bodies_;
-  std::vector<Frame> frames_;
+  std::deque<Frame> frames_;
+  Subroutine* subroutine_ = nullptr;
+  uint32_t families_ = 0;
   std::unordered_map<const Declaration*, Symbol> statics_;  // Those that outlive a frame.
   const Statement* statement_ = nullptr;
+  const Source* source_ = nullptr;  // Of the statement.
   size_t statements_ = 0;
 
   std::vector<Parameter> parameters_;
   uint32_t parameter_bytes_ = 0;
-  std::optional<uint32_t> local_parameters_;
-  uint32_t local_top_ = 0;
+  bool copies_parameters_ = false;
+  bool allocates_ = false;
+  Locals locals_;
   uint32_t shared_bytes_ = 0;
   uint32_t dynamic_alignment_ = 1;
-  Word dynamic_shared_;  // Where dynamic shared memory starts, which is known last.
-  uint32_t scratch_ = 0;
   unsigned scratch_words_ = 0;
 };
 

@@ -96,7 +96,22 @@ Number saturate(Builder& b, Number x, Type type) {
   return f.extreme(false, f.extreme(true, x, f.constant(0)), f.constant(1));
 }
 
+void lower_pack(Site& s) {
+  s.need(".sat");
+  const unsigned choice = s.need_choice({".u2", ".s2", ".u4", ".s4", ".u8", ".s8", ".u16", ".s16"});
+  const unsigned bits = 2U << choice / 2;
+  s.need(".s32");
+  Word packed = imm(0);
+  if (bits != 16) packed = s.b.shift_left(s.read(3, s.type("b", 32, 32)), imm(2 * bits)).low;
+  for (const unsigned i : {0, 1}) {
+    packed = s.b.with_field(packed, i * bits, bits,
+                            s.b.saturate(s.word(2 - i), bits, choice % 2 == 1).low);
+  }
+  s.write(kU32, packed);
+}
+
 void lower_convert(Site& s) {
+  if (s.take(".pack")) return lower_pack(s);
   const Type to = s.type("usfh", 8);
   const Type from = s.type("usfh", 8);
   const Modifiers flush = only_if((to == kF32 || from == kF32) && s.take(".ftz"), Flush);

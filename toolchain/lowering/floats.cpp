@@ -146,16 +146,10 @@ void lower_transcendental(Site& s) {
   s.write(f.type, s.b.emit(Opcode::Mufu, with(function, f.flush), x));
 }
 
-// 1 - 2 / (e^2x + 1), or x itself where that would cancel.
 void lower_tanh(Site& s) {
-  const Reals f{s.b, s.type("f", 32, 32).is_wide()};
+  const Type type = s.type("f", 32, 32);
   s.need(".approx");
-  const Number x = s.read(1, kF32);
-  const Number power = s.b.emit(Opcode::Mufu, with(Function::EX2),
-                                f.multiply(x, f.constant(2 * std::numbers::log2e_v<float>)));
-  const Number share = f.estimate(Function::RCP, f.add(power, f.constant(1)));
-  const Number curve = f.residual(share, f.constant(2), f.constant(1));
-  s.write(kF32, s.b.select(f.magnitude_is(FloatCompare::LT, x, 0x1p-6), x, curve));
+  s.write(type, Reals{s.b, false}.tanh(s.read(1, type)));
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 namespace smx::ptx {
 
-// How many PTX statements a kernel may have once its calls are inlined.
-constexpr size_t kMaxStatements = 250'000;
+// How large a kernel may grow, with the functions that it calls, before it is optimised.
+constexpr size_t kMaxOperations = 1'500'000;
 
 // Also sets the image's parameters and shared_bytes.
 Graph lower_kernel(const Module& module, const Routine& kernel, const TranslateOptions& options,

@@ -1,74 +1,98 @@
-// Moves, special registers, comparisons and selections.
-#include <array>
+// Moves, comparisons and selections.
 #include <utility>
 
-#include "arch/lanes.h"
+#include "toolchain/lowering/halves.h"
 #include "toolchain/lowering/packing.h"
 #include "toolchain/lowering/site.h"
 
 namespace smx::ptx {
 namespace {
 
-// The type of each item of a braced list that makes up one `whole`.
-Type part_type(Site& s, const Argument& list, Type whole) {
-  const size_t count = list.items.size();
-  if (whole.kind != Type::Kind::Bits || (count != 2 && count != 4) || whole.bits < 8 * count) {
+// The type of each of `count` items that make up `bits`.
+Type part_type(Site& s, size_t count, unsigned bits) {
+  if ((count != 1 && count != 2 && count != 4) || bits < 8 * count || bits > 64 * count) {
     s.fail("these registers cannot be packed into its type");
   }
-  return {Type::Kind::Bits, static_cast<unsigned>(whole.bits / count)};
+  return {Type::Kind::Bits, static_cast<unsigned>(bits / count)};
 }
 
 void lower_move(Site& s) {
-  const Type type = s.type("busfp");
-  const Argument& to = s.argument(0);
-  const Argument& from = s.argument(1);
-  if (from.kind == Argument::Kind::List) {
-    const std::vector<Word> words = pack(s, from.items, part_type(s, from, type));
-    return s.write(to, type, {words[0], type.is_wide() ? words[1] : Word{}});
+  const bool is_quad = s.take(".b128");
+  const Type type = is_quad ? Type{} : s.type("busfp");
+  if (const unsigned count = is_quad || type.is_predicate() ? 1 : s.take_vector(); count > 1) {
+    const std::vector<Word> words = pack(s, s.elements(s.argument(1), count), type);
+    return unpack(s, s.elements(s.argument(0), count), type, words);
   }
-  const Number value = s.read(from, type);
-  if (to.kind != Argument::Kind::List) return s.write(to, type, value);
-  unpack(s, to.items, part_type(s, to, type), {value.low, value.high});
+  const std::vector<Argument> to = s.elements(s.argument(0));
+  const std::vector<Argument> from = s.elements(s.argument(1));
+  if (to.size() == 1 && from.size() == 1 && !is_quad)
+    return s.write(to[0], type, s.read(from[0], type));
+  if (type.kind != Type::Kind::Bits) s.fail("only a .b type can be packed or unpacked");
+  const unsigned bits = is_quad ? 128 : type.bits;
+  const std::vector<Word> words = pack(s, from, part_type(s, from.size(), bits));
+  unpack(s, to, part_type(s, to.size(), bits), words);
 }
 
-Word compare_operands(Site& s, Type type) {
-  if (type.is_float()) {
-    const unsigned relation =
-        s.need_choice({".eq", ".ne", ".lt", ".le", ".gt", ".ge", ".num", ".nan", ".equ", ".neu",
-                       ".ltu", ".leu", ".gtu", ".geu"});
+FloatCompare need_float_relation(Site& s) {
+  return static_cast<FloatCompare>(
+      s.need_choice({".eq", ".ne", ".lt", ".le", ".gt", ".ge", ".num", ".nan", ".equ", ".neu",
+                     ".ltu", ".leu", ".gtu", ".geu"}));
+}
+
+// Whether the comparison holds, and whether it fails. For pairs of halves, whether each holds.
+std::pair<Word, Word> compare_operands(Site& s, bool is_pair) {
+  Builder& b = s.b;
+  const Type type = is_pair ? kU32 : s.type("busfh");
+  Word holds;
+  if (is_pair || (type.is_float() && type.bits == 16)) {
+    const FloatCompare relation = need_float_relation(s);
+    const bool flush = s.take(".ftz");
+    const auto compare = [&](unsigned half) {
+      const Number x = read_half(s, 1, is_pair, half, flush);
+      return b.compare(relation, x, read_half(s, 2, is_pair, half, flush));
+    };
+    holds = compare(0);
+    if (is_pair) return {holds, compare(1)};
+  } else if (type.is_float()) {
     const Modifiers flush = only_if(!type.is_wide() && s.take(".ftz"), Flush);
-    return s.b.compare(static_cast<FloatCompare>(relation), s.read(1, type), s.read(2, type),
-                       flush);
+    holds = b.compare(need_float_relation(s), s.read(1, type), s.read(2, type), flush);
+  } else {
+    const auto unsigned_order =
+        type.is_signed() ? std::nullopt : s.take_choice({".lo", ".ls", ".hi", ".hs"});
+    const unsigned relation = unsigned_order
+                                  ? static_cast<unsigned>(IntCompare::LT) + *unsigned_order
+                                  : s.need_choice({".eq", ".ne", ".lt", ".le", ".gt", ".ge"});
+    const Number x = s.read_extended(1, type);
+    holds =
+        b.compare(static_cast<IntCompare>(relation), x, s.read_extended(2, type), type.is_signed());
   }
-  const auto unsigned_order =
-      type.is_signed() ? std::nullopt : s.take_choice({".lo", ".ls", ".hi", ".hs"});
-  const unsigned relation = unsigned_order
-                                ? static_cast<unsigned>(IntCompare::LT) + *unsigned_order
-                                : s.need_choice({".eq", ".ne", ".lt", ".le", ".gt", ".ge"});
-  const Number x = s.read_extended(1, type);
-  return s.b.compare(static_cast<IntCompare>(relation), x, s.read_extended(2, type),
-                     type.is_signed());
+  return {holds, !holds};
 }
 
-// The comparison and its opposite, each combined with the last operand if there is one.
-std::pair<Word, Word> compare_and_combine(Site& s) {
-  const Word holds = compare_operands(s, s.type("busf"));
+// The same, each combined with the last operand if there is one.
+std::pair<Word, Word> compare_and_combine(Site& s, bool is_pair) {
+  const auto [first, second] = compare_operands(s, is_pair);
   const auto logic = s.take_choice({".and", ".or", ".xor"});
-  if (!logic) return {holds, !holds};
-  return {s.b.combine(static_cast<Logic>(*logic), holds, s.predicate(3)),
-          s.b.combine(static_cast<Logic>(*logic), !holds, s.predicate(3))};
+  if (!logic) return {first, second};
+  return {s.b.combine(static_cast<Logic>(*logic), first, s.predicate(3)),
+          s.b.combine(static_cast<Logic>(*logic), second, s.predicate(3))};
 }
 
 void lower_set_predicate(Site& s) {
-  const auto [holds, fails] = compare_and_combine(s);
-  s.write_pair(kPredicate, holds, fails);
+  const auto [first, second] = compare_and_combine(s, s.take(".f16x2"));
+  s.write_pair(kPredicate, first, second);
 }
 
 void lower_set(Site& s) {
-  constexpr uint32_t kFloatOne = 0x3f80'0000;
-  const Type type = s.type("usf", 32, 32);
-  const Word holds = compare_and_combine(s).first;
-  s.write(type, s.b.select(holds, imm(type.is_float() ? kFloatOne : ~0U), imm(0)));
+  constexpr uint32_t kSingleOne = 0x3f80'0000, kHalfOne = 0x3c00;
+  const bool is_pair = s.take(".f16x2");
+  const Type type =
+      is_pair && s.take(".f16x2") ? kF32 : s.type(is_pair ? "us" : "usfh", is_pair ? 32 : 16, 32);
+  const uint32_t one = !type.is_float() ? ~0U : is_pair || type.bits == 16 ? kHalfOne : kSingleOne;
+  const auto [first, second] = compare_and_combine(s, is_pair);
+  Word result = s.b.select(first, imm(one), imm(0)).low;
+  if (is_pair) result = s.b.with_field(result, 16, 16, s.b.select(second, imm(one), imm(0)).low);
+  s.write(type, result);
 }
 
 Word is_not_negative(Site& s) {
@@ -85,50 +109,7 @@ void lower_select(Site& s) {
   s.write(type, s.b.select(condition, first, s.read(2, type)));
 }
 
-// The lower word may wrap between two reads, so the upper one is read on both sides of it.
-Number read_clock(Builder& b) {
-  const Word before = b.special(SpecialRegister::ClockHigh);
-  const Word low = b.special(SpecialRegister::ClockLow);
-  const Word after = b.special(SpecialRegister::ClockHigh);
-  return {low, b.select(b.compare(IntCompare::LT, low, imm(0), true), before, after).low};
-}
-
-std::optional<Number> read_geometry(Builder& b, std::string_view name, std::string_view component) {
-  const size_t axis = component.size() == 2 ? std::string_view("xyz").find(component[1]) : 3;
-  if (axis > 2) return std::nullopt;
-  const auto along = [&](SpecialRegister x) {
-    return b.special(static_cast<SpecialRegister>(static_cast<size_t>(x) + axis));
-  };
-  if (name == "%tid") return along(SpecialRegister::ThreadX);
-  if (name == "%ctaid") return along(SpecialRegister::BlockX);
-  if (name == "%ntid") return constant_word(kLaunchBank, kBlockDimOffset + 4 * axis);
-  if (name == "%nctaid") return constant_word(kLaunchBank, kGridDimOffset + 4 * axis);
-  return std::nullopt;
-}
-
 }  // namespace
-
-std::optional<Number> read_special_register(Builder& b, const Argument& argument) {
-  const std::string_view name = argument.name;
-  if (!argument.component.empty()) return read_geometry(b, name, argument.component);
-  const auto from_lane = [&](uint32_t bits) {
-    return b.shift_left(imm(bits), b.special(SpecialRegister::Lane));
-  };
-  if (name == "%laneid") return b.special(SpecialRegister::Lane);
-  if (name == "%warpid") return b.special(SpecialRegister::Warp);
-  if (name == "%smid") return b.special(SpecialRegister::Sm);
-  if (name == "%nsmid") return constant_word(kLaunchBank, kSmCountOffset);
-  if (name == "%dynamic_smem_size") return constant_word(kLaunchBank, kDynamicSharedOffset);
-  if (name == "%clock") return b.special(SpecialRegister::ClockLow);
-  if (name == "%clock_hi") return b.special(SpecialRegister::ClockHigh);
-  if (name == "%clock64") return read_clock(b);
-  if (name == "%lanemask_eq") return from_lane(1);
-  if (name == "%lanemask_ge") return from_lane(~0U);
-  if (name == "%lanemask_gt") return from_lane(~1U);
-  if (name == "%lanemask_lt") return b.complement(from_lane(~0U));
-  if (name == "%lanemask_le") return b.complement(from_lane(~1U));
-  return std::nullopt;
-}
 
 void add_move_handlers(Handlers& handlers) {
   handlers.insert({{"mov", lower_move},

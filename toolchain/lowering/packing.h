@@ -16,7 +16,7 @@ inline std::vector<Word> pack(Site& s, std::span<const Argument> items, Type typ
     if (position == 0) {
       words.push_back(item.low);
     } else {
-      words.back() = s.b.word(Opcode::Bfi, {}, item, imm(type.bits << 8 | position), words.back());
+      words.back() = s.b.with_field(words.back(), position, type.bits, item.low);
     }
     if (item.is_wide()) words.push_back(item.high);
   }
@@ -29,7 +29,7 @@ inline void unpack(Site& s, std::span<const Argument> items, Type type,
   for (size_t i = 0; i < items.size(); ++i) {
     const size_t first = i * type.bits / 32;
     const Word low = s.b.shift_right(words[first], imm(i * type.bits % 32), false).low;
-    values.emplace_back(low, type.is_wide() ? words[first + 1] : Word{});
+    values.push_back(s.b.variable_like({low, type.is_wide() ? words[first + 1] : Word{}}));
   }
   for (size_t i = 0; i < items.size(); ++i) s.write(items[i], type, values[i]);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <numbers>
 
 #include "toolchain/ir/builder.h"
 
@@ -44,6 +45,15 @@ struct Reals {
     using enum Function;
     if (!wide) return b.emit(Opcode::Mufu, with(function, Flush), x);
     return {imm(0), b.word(Opcode::Mufu, with(function == RCP ? RCP64H : RSQ64H), x.high)};
+  }
+
+  // In FP32: 1 - 2 / (e^2x + 1), or x itself where that would cancel.
+  Number tanh(Number x) const {
+    const Number power = b.emit(Opcode::Mufu, with(Function::EX2),
+                                multiply(x, constant(2 * std::numbers::log2e_v<float>)));
+    const Number share = estimate(Function::RCP, add(power, constant(1)));
+    const Number curve = residual(share, constant(2), constant(1));
+    return b.select(magnitude_is(FloatCompare::LT, x, 0x1p-6), x, curve);
   }
 };
 

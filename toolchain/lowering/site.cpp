@@ -2,38 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace smx::ptx {
 namespace {
 
 constexpr size_t kMaxModifiers = 32;
 
-// Integers and floats share names such as add, so floats have a table of their own.
+// Integers, floats and halves share names such as add, so each has a table of its own.
 struct HandlerTables {
-  Handlers general, floats;
+  Handlers general, floats, halves;
 
   HandlerTables() {
-    add_bit_handlers(general);
-    add_control_handlers(general);
-    add_convert_handlers(general);
-    add_integer_handlers(general);
-    add_memory_handlers(general);
-    add_move_handlers(general);
-    add_warp_handlers(general);
+    for (const auto add :
+         {add_atomic_handlers, add_bit_handlers, add_call_handlers, add_control_handlers,
+          add_convert_handlers, add_integer_handlers, add_memory_handlers, add_move_handlers,
+          add_surface_handlers, add_texture_handlers, add_video_handlers, add_warp_handlers}) {
+      add(general);
+    }
     add_float_handlers(floats);
+    add_half_handlers(halves);
     general.insert(floats.begin(), floats.end());
   }
+
+  const Handlers& for_types_of(const Site& s) const {
+    if ((s.has(".f16") || s.has(".f16x2")) && halves.contains(s.name())) return halves;
+    return (s.has(".f32") || s.has(".f64")) && floats.contains(s.name()) ? floats : general;
+  }
 };
+
+constexpr std::array<std::string_view, 8> kComponents{".x", ".y", ".z", ".w",
+                                                      ".r", ".g", ".b", ".a"};
 
 }  // namespace
 
 void lower_statement(Context& context, const Statement& statement) {
   static const HandlerTables tables;
   Site site(context, statement);
-  auto handler = tables.general.find(statement.name);
-  if (handler == tables.general.end()) site.fail("this instruction is not supported");
-  if (site.has_float_type() && tables.floats.contains(statement.name)) {
-    handler = tables.floats.find(statement.name);
-  }
+  const Handlers& table = tables.for_types_of(site);
+  const auto handler = table.find(statement.name);
+  if (handler == table.end()) site.fail("this instruction is not supported");
   if (!statement.guard) {
     handler->second(site);
   } else if (const Word guard = site.read(*statement.guard, kPredicate).low; site.is("bra")) {
@@ -100,11 +108,8 @@ Type Site::type(std::string_view kinds, unsigned min_bits, unsigned max_bits) {
   fail("its type is missing or not supported");
 }
 
-bool Site::has_float_type() const {
-  for (const std::string_view modifier : statement_.modifiers) {
-    if (modifier == ".f32" || modifier == ".f64") return true;
-  }
-  return false;
+bool Site::has(std::string_view modifier) const {
+  return std::ranges::find(statement_.modifiers, modifier) != statement_.modifiers.end();
 }
 
 const Argument& Site::argument(size_t index) {
@@ -113,16 +118,47 @@ const Argument& Site::argument(size_t index) {
   return statement_.arguments[index];
 }
 
-void Site::check_register(const Symbol& symbol, const Argument& argument, Type type) const {
-  const Type declared = symbol.declaration->type;
+std::vector<Argument> Site::elements(const Argument& argument) {
+  if (argument.kind == Argument::Kind::List) return argument.items;
+  const Symbol* symbol = argument.component.empty() ? context.find(argument.name) : nullptr;
+  if (symbol == nullptr || !symbol->is(Declaration::Kind::Register) ||
+      symbol->declaration->dimensions.empty()) {
+    return {argument};
+  }
+  std::vector<Argument> items(symbol->declaration->dimensions[0], argument);
+  for (size_t i = 0; i < items.size(); ++i) items[i].component = kComponents.at(i);
+  return items;
+}
+
+std::vector<Argument> Site::elements(const Argument& argument, size_t count) {
+  std::vector<Argument> items = elements(argument);
+  if (items.size() != count)
+    fail(fmt::format("an operand needs {} elements, not {}", count, items.size()));
+  return items;
+}
+
+Number Site::variables_of(const Symbol& symbol, const Argument& argument, Type type) const {
+  const Declaration& declaration = *symbol.declaration;
+  const Type declared = declaration.type;
   if (declared.is_predicate() != type.is_predicate() || declared.bits < type.bits) {
     fail(fmt::format("the register '{}' has the wrong size", argument.name));
   }
-  if (!argument.component.empty()) fail(fmt::format("'{}' is not a vector", argument.name));
+  size_t element = 0;
+  if (!argument.component.empty() || !declaration.dimensions.empty()) {
+    const auto* found = std::ranges::find(kComponents, argument.component);
+    element = (found - kComponents.begin()) % 4;
+    if (found == kComponents.end() || declaration.dimensions.empty() ||
+        element >= declaration.dimensions[0]) {
+      fail(fmt::format("'{}{}' is not a scalar register", argument.name, argument.component));
+    }
+  }
+  if (!declared.is_wide()) return symbol.word(element);
+  return {symbol.word(2 * element), symbol.word(2 * element + 1)};
 }
 
 Number Site::read(const Argument& argument, Type type) {
   if (argument.inverted && !type.is_predicate()) fail("only a predicate can follow '!'");
+  if (argument.negated) fail("only a literal can follow '-'");
   if (argument.kind == Argument::Kind::Literal) {
     const std::optional<uint64_t> bits = argument.literal.as(type);
     if (!bits) fail("a literal does not suit the instruction's type");
@@ -132,13 +168,12 @@ Number Site::read(const Argument& argument, Type type) {
   Number value;
   Symbol* symbol = context.find(argument.name);
   if (symbol != nullptr && symbol->is(Declaration::Kind::Register)) {
-    check_register(*symbol, argument, type);
-    value = symbol->number();
+    value = variables_of(*symbol, argument, type);
   } else if (type.is_predicate()) {
     fail(fmt::format("'{}' is not a predicate", argument.name));
   } else if (symbol != nullptr) {
     value = context.address_of(*symbol);
-  } else if (const auto special = read_special_register(b, argument)) {
+  } else if (const auto special = read_special_register(context, argument)) {
     value = special->is_wide() ? *special : b.widen(special->low, false);
   } else if (const Routine* function = context.find_routine(argument.name)) {
     value = imm64(context.module.address_of(*function));
@@ -164,16 +199,16 @@ void Site::write(const Argument& argument, Type type, Number value) {
     fail(fmt::format("'{}' is not declared", argument.name));
   }
   if (symbol == nullptr || !symbol->is(Declaration::Kind::Register) || argument.inverted ||
-      argument.literal.bits != 0) {
+      argument.negated || argument.literal.bits != 0) {
     fail("a result must go to a register");
   }
-  check_register(*symbol, argument, type);
+  const Number variables = variables_of(*symbol, argument, type);
   const Type declared = symbol->declaration->type;
   if (declared.bits > type.bits) {
     value = b.extend(value.low, type.bits, type.is_signed());
     if (declared.is_wide()) value = b.widen(value.low, type.is_signed());
   }
-  b.assign(symbol->number(), value);
+  b.assign(variables, value);
 }
 
 void Site::write_pair(Type type, Number value, Word predicate) {

@@ -21,6 +21,7 @@ class Site {
   Context& context;
   Builder& b;
 
+  const Statement& statement() const { return statement_; }
   std::string_view name() const { return statement_.name; }
   bool is(std::string_view opcode) const { return statement_.name == opcode; }
 
@@ -34,11 +35,15 @@ class Site {
   // The next type. `kinds` has a letter for each that is allowed: bits, unsigned, signed, float,
   // half, predicate.
   Type type(std::string_view kinds, unsigned min_bits = 16, unsigned max_bits = 64);
-  bool has_float_type() const;
+  unsigned take_vector() { return take(".v2") ? 2 : take(".v4") ? 4 : 1; }
+  bool has(std::string_view modifier) const;  // Without taking it.
 
   // Operands. Above a type narrower than 32 bits, a word holds anything until it is extended.
   size_t argument_count() const { return statement_.arguments.size(); }
   const Argument& argument(size_t index);
+  // The elements of a braced list or a vector register, or a scalar by itself.
+  std::vector<Argument> elements(const Argument& argument);
+  std::vector<Argument> elements(const Argument& argument, size_t count);
   Number read(const Argument& argument, Type type);
   Number read(size_t index, Type type) { return read(argument(index), type); }
   Number read_extended(size_t index, Type type);
@@ -54,7 +59,7 @@ class Site {
   [[noreturn]] void fail(const std::string& message) const { context.fail(message); }
 
  private:
-  void check_register(const Symbol& symbol, const Argument& argument, Type type) const;
+  Number variables_of(const Symbol& symbol, const Argument& argument, Type type) const;
 
   const Statement& statement_;
   uint32_t taken_ = 0;
@@ -64,18 +69,24 @@ class Site {
 using Handlers = std::unordered_map<std::string_view, void (*)(Site&)>;
 
 // One for each file of handlers.
+void add_atomic_handlers(Handlers& handlers);
 void add_bit_handlers(Handlers& handlers);
+void add_call_handlers(Handlers& handlers);
 void add_control_handlers(Handlers& handlers);
 void add_convert_handlers(Handlers& handlers);
 void add_float_handlers(Handlers& handlers);
+void add_half_handlers(Handlers& handlers);
 void add_integer_handlers(Handlers& handlers);
 void add_memory_handlers(Handlers& handlers);
 void add_move_handlers(Handlers& handlers);
+void add_surface_handlers(Handlers& handlers);
+void add_texture_handlers(Handlers& handlers);
+void add_video_handlers(Handlers& handlers);
 void add_warp_handlers(Handlers& handlers);
 
 void lower_statement(Context& context, const Statement& statement);
 
 // The value of a special register such as %tid.x, if that is what the argument names.
-std::optional<Number> read_special_register(Builder& b, const Argument& argument);
+std::optional<Number> read_special_register(Context& context, const Argument& argument);
 
 }  // namespace smx::ptx

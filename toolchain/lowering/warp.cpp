@@ -18,27 +18,28 @@ Number synchronized_ballot(Builder& b, Word condition, Word mask) {
   return b.logic(Logic::AND, add_synchronized(b, vote, mask).result(), mask);
 }
 
+// Without .sync, as in PTX for Kepler, a shuffle or vote is among the lanes that happen to be
+// active.
 void lower_shuffle(Site& s) {
-  s.need(".sync");
+  const bool synchronizes = s.take(".sync");
   const auto mode = static_cast<Shuffle>(s.need_choice({".idx", ".up", ".down", ".bfly"}));
   const Type type = s.type("b", 32, 32);
   const Operation shuffle =
       make_operation(Opcode::Shfl, with(mode), s.word(1), s.word(2), s.word(3));
-  const Operation& added = add_synchronized(s.b, shuffle, s.word(4));
+  const Operation& added =
+      synchronizes ? add_synchronized(s.b, shuffle, s.word(4)) : s.b.add(shuffle);
   s.write_pair(type, added.result(), value_word(added.out[kPd]));
 }
 
 void lower_vote(Site& s) {
   Builder& b = s.b;
-  s.need(".sync");
   const Word condition = s.predicate(1);
-  const Word mask = s.word(2);
-  if (s.take(".ballot")) {
-    return s.write(s.type("b", 32, 32), synchronized_ballot(b, condition, mask));
-  }
-  const auto any = [&](Word holds) {
-    return b.compare(IntCompare::NE, synchronized_ballot(b, holds, mask), imm(0));
+  const Word mask = s.take(".sync") ? s.word(2) : Word{};
+  const auto ballot = [&](Word holds) {
+    return mask.present() ? synchronized_ballot(b, holds, mask) : b.ballot(holds);
   };
+  if (s.take(".ballot")) return s.write(s.type("b", 32, 32), ballot(condition));
+  const auto any = [&](Word holds) { return b.compare(IntCompare::NE, ballot(holds), imm(0)); };
   const Type type = s.type("p");
   const auto vote = static_cast<Vote>(s.need_choice({".all", ".any", ".uni"}));
   const Word first = any(vote == Vote::ANY ? condition : !condition);
@@ -81,8 +82,8 @@ void lower_reduction(Site& s, const Operation& barrier, Word condition) {
   Builder& b = s.b;
   const unsigned kind = s.need_choice({".popc", ".or", ".and"});
   const Word id = barrier.in[kB];
-  const uint32_t scratch = s.context.reduction_scratch(id.is_immediate() ? id.bits + 1 : kBarriers);
-  const Word address = b.sum(b.shift_left(id, imm(2)), imm(scratch)).low;
+  const Word scratch = s.context.reduction_scratch(id.is_immediate() ? id.bits + 1 : kBarriers);
+  const Word address = b.sum(b.shift_left(id, imm(2)), scratch).low;
   b.add(make_operation(Opcode::Sts, {}, address, imm(0)));
   b.add(barrier);
   if (kind == 0) {

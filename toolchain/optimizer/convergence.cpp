@@ -117,12 +117,12 @@ class Convergence {
       adrift = drifts(id, adrift);
       // Lanes that leave for an EXIT are as good as gone.
       const auto ways = std::count_if(block.successors.begin(), block.successors.end(),
-                                      [&](BlockId next) { return !blocks_[next].only_exits(); });
+                                      [&](BlockId next) { return !blocks_[next].only_stops(); });
       block.scatters = split_[id] || adrift || (ways == 2 && varies(block.condition));
       if (!block.scatters) continue;
       adrift |= polls_[id];
       for (const BlockId next : block.successors) {
-        if (blocks_[next].only_exits()) continue;
+        if (blocks_[next].only_stops()) continue;
         set(merges_[next]);
         reach = std::max(reach, next);
         if (next <= id) split_from[id] = std::min(split_from[id], next);

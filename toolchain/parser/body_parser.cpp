@@ -1,16 +1,26 @@
 // Parses a routine's body into scopes and statements. It knows no instruction by name.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "toolchain/parser/declarations.h"
 #include "toolchain/parser/expressions.h"
 
 namespace smx::ptx {
 namespace {
 
+// Whether a file is a header of the CUDA Toolkit, of the system, or of our own.
+bool is_library(std::string_view path) {
+  return std::ranges::any_of(std::array{"/bin/..", "/targets/", "/usr/include/", "/kepler_era"},
+                             [&](const char* part) { return path.find(part) != path.npos; });
+}
+
 class BodyParser {
  public:
-  BodyParser(const Source& source, TextPosition start)
-      : source_(source), lexer_(source.text, source.origin, start) {}
+  BodyParser(const Module& module, const Source& source, TextPosition start)
+      : files_(module.files), source_(source), lexer_(source.text, source.origin, start) {}
 
   Body parse(const Routine& routine) {
     body_.scopes.emplace_back();
@@ -71,12 +81,35 @@ class BodyParser {
     lexer_.expect(";");
   }
 
+  using Place = std::array<uint64_t, 3>;  // File, line and column.
+
+  Place parse_place() {
+    Place place{};
+    for (uint64_t& number : place) number = parse_count(lexer_, UINT32_MAX);
+    return place;
+  }
+
+  // Code that was inlined from a library's header counts as the line that called it.
   void parse_location() {
-    const auto file = source_.file_index.find(parse_count(lexer_, UINT32_MAX));
-    const uint32_t line = parse_count(lexer_, UINT32_MAX);
-    parse_count(lexer_, UINT32_MAX);                                      // The column.
-    if (lexer_.peek().text == ",") lexer_.skip_line(lexer_.peek().line);  // Where it was inlined.
-    location_ = file == source_.file_index.end() ? SourceLine{} : SourceLine{0, file->second, line};
+    const Place place = parse_place();
+    const auto file = source_.file_index.find(place[0]);
+    location_ = {};
+    if (file != source_.file_index.end())
+      location_ = {0, file->second, static_cast<uint32_t>(place[1])};
+    while (lexer_.accept(",")) {
+      if (lexer_.accept("function_name")) {
+        lexer_.next();
+        parse_offset(lexer_);
+        continue;
+      }
+      lexer_.expect("inlined_at");
+      const auto caller = locations_.find(parse_place());
+      if (caller != locations_.end() && location_.cuda_line != 0 &&
+          is_library(files_[location_.cuda_file])) {
+        location_ = caller->second;
+      }
+    }
+    locations_[place] = location_;
   }
 
   // Returns whether the label marks a place in the code.
@@ -139,6 +172,9 @@ class BodyParser {
   Argument parse_argument(unsigned depth) {
     Argument argument;
     argument.inverted = lexer_.accept("!");
+    if (Lexer ahead = lexer_; ahead.accept("-") && !at_expression(ahead)) {
+      argument.negated = lexer_.accept("-");
+    }
     if (at_expression(lexer_) && !(in_call_ && depth == 1 && lexer_.peek().text == "(")) {
       argument.kind = Argument::Kind::Literal;
       argument.literal = parse_expression(lexer_);
@@ -158,18 +194,33 @@ class BodyParser {
     return argument;
   }
 
+  const std::vector<std::string>& files_;
   const Source& source_;
   Lexer lexer_;
   Body body_;
   uint32_t scope_ = 0;
   SourceLine location_;
+  std::map<Place, SourceLine> locations_;
   bool in_call_ = false;  // There, parentheses hold lists and not expressions.
 };
 
 }  // namespace
 
-Body parse_body(const Routine& routine) {
-  return BodyParser(*routine.source, routine.body.value()).parse(routine);
+CallOperands::CallOperands(const Statement& call) {
+  std::span<const Argument> rest = call.arguments;
+  const auto take = [&](Argument::Kind kind) -> const Argument* {
+    if (rest.empty() || rest[0].kind != kind) return nullptr;
+    return std::exchange(rest, rest.subspan(1)).data();
+  };
+  if (const Argument* list = take(Argument::Kind::List)) results = list->items;
+  target = take(Argument::Kind::Name);
+  if (const Argument* list = take(Argument::Kind::List)) inputs = list->items;
+  is_indirect = take(Argument::Kind::Name) != nullptr;
+  if (!rest.empty()) target = nullptr;
+}
+
+Body parse_body(const Module& module, const Routine& routine) {
+  return BodyParser(module, *routine.source, routine.body.value()).parse(routine);
 }
 
 }  // namespace smx::ptx

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -73,6 +74,12 @@ struct Declaration {
   // Of an array or a vector. The first is 0 if it was left out. A .b128 is two .b64.
   std::vector<uint64_t> dimensions;
   std::vector<std::string_view> labels;
+
+  // The 32-bit variables that hold it. Each element of a vector register starts a new one.
+  uint64_t words() const {
+    const uint64_t elements = kind == Kind::Register && !dimensions.empty() ? dimensions[0] : 1;
+    return elements * ((bytes / elements + 3) / 4);
+  }
 };
 
 struct Argument {
@@ -84,7 +91,8 @@ struct Argument {
     Pair      // item|item
   };
   Kind kind = Kind::Name;
-  bool inverted = false;
+  bool inverted = false;  // By '!'.
+  bool negated = false;   // By '-', which only vmad allows before a name.
   std::string_view name;
   std::string_view component;  // The ".x" of %tid.x.
   Literal literal;
@@ -100,6 +108,16 @@ struct Statement {
   std::optional<Argument> guard;
   std::vector<std::string_view> modifiers;
   std::vector<Argument> arguments;
+};
+
+// The operands of a call, of which only the target is always there.
+struct CallOperands {
+  std::span<const Argument> results;
+  const Argument* target = nullptr;  // Null if they are malformed.
+  std::span<const Argument> inputs;
+  bool is_indirect = false;  // A prototype or a list of functions comes last.
+
+  explicit CallOperands(const Statement& call);
 };
 
 struct Body {
@@ -168,6 +186,6 @@ constexpr uint64_t round_up(uint64_t value, uint64_t unit) {
 
 // Fills in a module from its sources, and only notes where each body starts.
 void parse_module(Module& module);
-Body parse_body(const Routine& routine);
+Body parse_body(const Module& module, const Routine& routine);
 
 }  // namespace smx::ptx
