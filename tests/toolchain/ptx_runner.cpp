@@ -36,6 +36,12 @@ uint64_t load_variables(const PtxModule& module, DeviceMemory& memory, Translate
   return bank;
 }
 
+Device& shared_device() {
+  static const std::unique_ptr<Device> device =
+      make_functional_device({}, {.max_cycles = 200'000'000});
+  return *device;
+}
+
 bool agree(Case::Result kind, uint64_t x, uint64_t y) {
   const auto is_nan = [&](uint64_t bits) {
     return kind == Case::Result::Single ? std::isnan(std::bit_cast<float>(uint32_t(bits)))
@@ -82,16 +88,16 @@ KernelImage Program::translate() const {
 }
 
 std::vector<uint64_t> Program::run(const std::vector<Row>& rows) const {
-  RunOptions limits;
-  limits.max_cycles = 50'000'000;
-  static const std::unique_ptr<Device> device = make_functional_device({}, limits);
+  Device* device = &shared_device();
   DeviceMemory& memory = device->memory();
-  const PtxModule parsed(text(), "test.ptx");
+  std::vector<PtxSource> sources{{text(), "test.ptx"}};
+  for (const std::string& other : linked) sources.push_back({kHeader + other, "other.ptx"});
+  const PtxModule parsed(std::move(sources));
   TranslateOptions options;
   options.max_registers = max_registers;
+  options.stack_bytes = stack_bytes;
   const uint64_t bank = load_variables(parsed, memory, options);
-  const uint64_t address = memory.allocate(rows.size() * sizeof(Row)).value();
-  memory.write(address, std::as_bytes(std::span(rows)));
+  const uint64_t address = upload(rows);
 
   Launch launch;
   launch.kernel = device->load(parsed.translate("k", options), bank);
@@ -122,6 +128,28 @@ void Program::expect(unsigned threads, const std::function<uint64_t(uint32_t)>& 
     wanted.push_back(expected(id));
   }
   EXPECT_EQ(run(rows), wanted) << body;
+}
+
+uint64_t upload_bytes(std::span<const std::byte> bytes) {
+  DeviceMemory& memory = shared_device().memory();
+  const uint64_t address = memory.allocate(bytes.size()).value();
+  memory.write(address, bytes);
+  return address;
+}
+
+std::vector<uint32_t> download(uint64_t address, size_t words) {
+  std::vector<uint32_t> values(words);
+  std::memcpy(values.data(), shared_device().memory().at(address), 4 * words);
+  return values;
+}
+
+std::string fault_of(const Program& program, const std::vector<Row>& rows) {
+  try {
+    program.run(rows);
+  } catch (const KernelFault& fault) {
+    return fault.what();
+  }
+  return "";
 }
 
 std::string bare_module(const std::string& parameters, const std::string& body) {

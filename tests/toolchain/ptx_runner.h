@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Program {
   uint32_t block = 32;
   uint32_t max_registers = 255;
   uint32_t dynamic_shared_bytes = 0;
+  uint32_t stack_bytes = 1024;
+  std::vector<std::string> linked = {};  // Other sources, without their header.
 
   std::string text() const;
   KernelImage translate() const;
@@ -32,6 +35,14 @@ struct Program {
   // Expects each of `threads` threads, with its number in every input, to give `expected` of it.
   void expect(unsigned threads, const std::function<uint64_t(uint32_t)>& expected) const;
 };
+
+// Puts bytes in the memory of the device that programs run on, and reads them back.
+uint64_t upload_bytes(std::span<const std::byte> bytes);
+uint64_t upload(const auto& values) { return upload_bytes(std::as_bytes(std::span(values))); }
+std::vector<uint32_t> download(uint64_t address, size_t words);
+
+// The message of the fault that stops a program, or "".
+std::string fault_of(const Program& program, const std::vector<Row>& rows);
 
 // A module with one kernel, k, that has the given parameters and body and no more.
 std::string bare_module(const std::string& parameters, const std::string& body);
