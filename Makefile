@@ -38,6 +38,7 @@ wave: packages nvcc ## The same with a waveform, then open GTKWave on it
 	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
 	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi
 
+test: PACKAGES = gtkwave
 test: packages tests-on nvcc ## Install what is missing, build, and run the tests
 	$(BUILD) all
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error

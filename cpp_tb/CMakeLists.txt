@@ -23,6 +23,6 @@ add_custom_target(smx_rtl ALL DEPENDS ${plugin})
 set(SMX_SMALL_SM -GSchedulers=1 -GWarps=24 -GRegisters=8192 -GAluLanes=8 -GSharedAlu=1'b0
   -GFp64Lanes=2 -GSfuLanes=2 CACHE INTERNAL "")
 add_custom_target(smx_lint_rtl
-  COMMAND ${SMX_RTL_SCRIPT} lint ${SMX_GENERATED_DIR} plain
+  COMMAND ${SMX_RTL_SCRIPT} lint ${SMX_GENERATED_DIR} trace
   COMMAND ${SMX_RTL_SCRIPT} lint ${SMX_GENERATED_DIR} plain ${SMX_SMALL_SM}
   DEPENDS smx_generated smx_sfu_tables VERBATIM)

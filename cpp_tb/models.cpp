@@ -41,7 +41,6 @@ SmFactory choose_sms(const Settings& settings, const ModelOptions& options) {
   };
   const RtlPlugin first = plugin(traces);
   const RtlPlugin others = rtl_sms.size() > 1 ? plugin(false) : first;
-  if (traces) write_wave_view(options.wave_file, settings);
 
   return [=](const Settings& chip, unsigned sm) {
     if (std::find(rtl_sms.begin(), rtl_sms.end(), sm) == rtl_sms.end()) {
@@ -49,6 +48,7 @@ SmFactory choose_sms(const Settings& settings, const ModelOptions& options) {
     }
     auto rtl =
         sm == rtl_sms[0] ? first.make_sm(chip, sm, options.wave_file) : others.make_sm(chip, sm);
+    if (traces && sm == rtl_sms[0]) rtl = with_wave_view(std::move(rtl), options.wave_file, chip);
     if (options.model != Model::Cosim) return rtl;
     return make_lock_step(make_systemc_sm(chip, sm), std::move(rtl), sm, options.describe);
   };

@@ -2,13 +2,16 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
-#include "arch/settings.h"
+#include "sc_models/sm_interface.h"
 
 namespace smx {
 
-// Writes it beside `wave_file`, with the extension .gtkw. A view that is already there is the
-// user's to keep, since GTKWave saves their changes in it.
-void write_wave_view(const std::filesystem::path& wave_file, const Settings& settings);
+// Wraps the SM that writes `wave_file`, and writes a view beside that, with the extension .gtkw. It
+// opens at the SM's first issue. A view that the user has saved from GTKWave is left as it is.
+std::unique_ptr<SmModel> with_wave_view(std::unique_ptr<SmModel> sm,
+                                        const std::filesystem::path& wave_file,
+                                        const Settings& settings);
 
 }  // namespace smx

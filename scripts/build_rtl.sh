@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Turns the RTL into the plug-in that the models load, or lints it.
 #
-#   build_rtl.sh lint         GENERATED plain       [-GParameter=value...]
+#   build_rtl.sh lint         GENERATED plain|trace [-GParameter=value...]
 #   build_rtl.sh cached       GENERATED plain|trace [-GParameter=value...]   prints the plug-in's path
 #   build_rtl.sh PLUGIN.so    GENERATED plain|trace [-GParameter=value...]
 #
@@ -20,6 +20,10 @@ sources+=("$root/cpp_tb/plugin/sm_tb.sv")
 
 # Loops over lanes and warps stay loops, which keeps the C++ small and lets idle units cost nothing.
 options=(--top-module sm_tb --unroll-count 8 --assert "$@")
+if [ "$tracing" = trace ]; then
+  sources+=("$root/cpp_tb/plugin/issue_labels.sv")
+  options+=(-DWAVES)
+fi
 if [ "$target" = lint ]; then
   exec verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
 fi
@@ -29,8 +33,9 @@ options+=(-O3 -fno-dfg -fno-localize --expand-limit 4 --x-assign fast --x-initia
 optimise=-O2
 libraries=(-lfmt -pthread)
 if [ "$tracing" = trace ]; then
-  options+=(--trace-fst --trace-structs --trace-max-width 1024 --trace-max-array 16)
-  optimise=-O1
+  options+=(--trace-fst --trace-structs --trace-max-width 1024 --trace-max-array 16
+    --output-split-ctrace 2000)
+  optimise=-Og
   libraries+=(-lz)
 fi
 
@@ -63,7 +68,7 @@ plugin=$(realpath "$cache")/$key.so
 exec 9>"$plugin.lock"
 flock 9
 if [ ! -f "$plugin" ]; then
-  echo "smx: building the RTL ($tracing, $*); this is done once, and takes a minute or two" >&2
+  echo "smx: building the RTL for this run ($tracing). It takes a minute or two, and is kept" >&2
   build "$plugin" >&2
 fi
 echo "$plugin"

@@ -206,18 +206,8 @@ module sm_tb
       end
     end
 
-    // For the waveform: what the scheduler issues, or else why it does not. A value that is not
-    // meant is all ones, which has no name.
-    logic [1:0] issued;
-    slot_t warp;
-    pc_t pc;
-    opcode_e first, second;
-    stall_e stall;
-    assign issued = issue_count[i];
-    assign warp = issued != 0 ? issue_slot[i] : '1;
-    assign pc = issued != 0 ? issue_pc[i] : '1;
-    assign first = opcode_e'(issued != 0 ? issue_words[i][0][7:0] : '1);
-    assign second = opcode_e'(issued == 2 ? issue_words[i][1][7:0] : '1);
-    assign stall = stall_e'(issued == 0 ? issue_stall[i] : '1);
+`ifdef WAVES
+    issue_labels u_labels (.issue_i(issue[i]), .slot_i(issue_slot[i]));
+`endif
   end
 endmodule
