@@ -169,6 +169,10 @@ TEST(Integers, CarryChains) {
               HOST(a - b));
   };
   check_chain("");
+  // Where a chain mixes them, a subtraction's carry is the opposite of its borrow.
+  kU32.check("sub.cc.u32 x32, a32, b32; addc.u32 d32, 0, 0;", HOST(kU32.cut(a) >= kU32.cut(b)));
+  kU32.check("add.cc.u32 x32, a32, b32; subc.u32 d32, 1, 0;",
+             HOST((kU32.cut(a) + kU32.cut(b)) >> 32));
   check_chain("add.u64 c64, c64, e64; st.global.u64 [row+8], c64;");
   check_chain("setp.lt.u32 p, c32, e32; @p add.u64 row, row, 0;");
   u64.check(halves + "mad.lo.cc.u32 x32, c32, e32, al; madc.hi.u32 y32, c32, e32, ah;" + joined,
@@ -201,6 +205,8 @@ TEST(Integers, WordOperations) {
   kU32.check("prmt.b32 d32, a32, b32, 0x5410;", HOST(b << 16 | a % 65536));
   kU32.check("lop3.b32 d32, a32, b32, c32, 0xe8;", HOST((a & b) | (a & c) | (b & c)));
   kU32.check("lop3.b32 d32, a32, b32, c32, 0x1b;", HOST(~((a & c) | (b & ~c))));
+  kU32.check("lop3.and.b32 _|p, a32, b32, c32, 0xf0 & 0xcc, 1; selp.u32 d32, 1, 0, p;",
+             HOST(kU32.cut(a & b) != 0));
   kU32.check("bmsk.clamp.b32 d32, a32, b32;", HOST(((1ULL << clamped(b)) - 1) << clamped(a)));
   kU32.check("bmsk.wrap.b32 d32, a32, b32;", HOST(((1ULL << b % 32) - 1) << a % 32));
   kU32.check("szext.clamp.s32 d32, a32, b32;", HOST(extract(kS32, a, 0, clamped(b))));

@@ -50,6 +50,12 @@ TEST(Memory, SpaceTests) {
       .expect(5, [](uint32_t) { return 5; });
 }
 
+TEST(Memory, APointerMayLieBeforeItsWindow) {
+  Program{R"(.shared .u32 s[4]; st.shared.u32 s[0], 7; mov.u64 x64, s; sub.u64 x64, x64, 4;
+      cvta.shared.u64 x64, x64; st.global.u64 [row], x64; ld.global.u64 x64, [row]; ld.u32 d32, [x64+4];)"}
+      .expect(1, [](uint32_t) { return 7; });
+}
+
 TEST(Memory, KnownSpacesNeedNoTestAtRunTime) {
   const KernelImage kernel = Program{R"(.shared .b32 s[32]; cvta.shared.u64 x64, s;
       mad.wide.u32 x64, id, 4, x64; st.u32 [x64], id; ld.u32 d32, [row+8];)"}
@@ -71,6 +77,7 @@ TEST(Memory, InitialValuesWithAddressesMasksAndExpressions) {
   check_value("ld.global.u64 x64, [links]; ld.u16 d32, [x64];", 19);
   check_value("ld.global.u64 x64, [links+8]; ld.const.u16 d32, [x64];", 0xfffe);
   check_value("ld.const.v2.u16 {x32, y32}, [table + 2 * 4]; mad.lo.u32 d32, x32, 10, y32;", 69);
+  check_value("mov.u32 x32, 1; ld.const.u16 d32, table[x32 + 2];", 19);
   check_value("ld.global.u64 x64, [links+16]; ld.global.u32 d32, [x64];", 0x3f000000);
   check_value("ld.global.u64 x64, [packed]; ld.u32 d32, [x64];", 0x3e800000);
 }

@@ -67,6 +67,11 @@ TEST(Halves, Arithmetic) {
   check_halves("abs.ftz.{0} d{1}, a{1};", [](auto x, auto, auto) { return std::fabs(x); });
 }
 
+TEST(Halves, ConversionCanStayFinite) {
+  check({"cvt.rn.satfinite.f16.f32 d16, a32;", HOST(b)},
+        {{0x7f800000, 0x7bff}, {0xc77ff000, 0xfbff}, {0x3f800000, 0x3c00}, {0x7fc00000, 0x7fff}});
+}
+
 TEST(Halves, FmaRoundsOnlyOnce) {
   // 2049 is a tie between two halves, which the least subnormal must break.
   check({"fma.rn.f16 d16, a16, b16, c16;", HOST(c == 1 ? 0x6801 : 0x6800)},

@@ -139,6 +139,8 @@ TEST(OldCode, AWarpStaysInStepWithoutBeingTold) {
 
 TEST(SpecialRegisters, DescribeTheLaneAndTheLaunch) {
   Program{"mov.u32 d32, %lanemask_le;"}.expect(32, [](uint32_t id) { return (2ULL << id) - 1; });
+  Program{"mov.v4.u32 {x32, _, y32, d32}, %ntid; mad.lo.u32 d32, x32, y32, d32;"}.expect(
+      1, [](uint32_t) { return 32; });
   Program{"mov.u32 d32, %lanemask_gt;"}.expect(32, [](uint32_t id) { return ~1U << id; });
   Program{"mad.lo.u32 d32, %nctaid.x, WARP_SZ, %laneid;"}.expect(
       70, [](uint32_t id) { return 96 + id % 32; });

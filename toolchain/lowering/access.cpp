@@ -29,6 +29,7 @@ StateSpace take_space(Site& s) {
 
 const Argument& address_argument(Site& s, size_t index) {
   const Argument& brackets = s.argument(index);
+  if (brackets.kind == Argument::Kind::Name && !brackets.items.empty()) return brackets;
   if (brackets.kind != Argument::Kind::Address || brackets.items.size() != 1) {
     s.fail("it needs an address in brackets");
   }

@@ -51,7 +51,11 @@ void lower_three_input_logic(Site& s) {
   const std::array inputs{s.word(1), s.word(2), s.word(3)};
   const Word table = s.word(4);
   if (!table.is_immediate() || table.bits > 0xff) s.fail("its table must be a literal byte");
-  s.write(type, apply_table(s.b, table.bits, inputs.data(), inputs.size()));
+  const Number result = apply_table(s.b, table.bits, inputs.data(), inputs.size());
+  const auto logic = s.take_choice({".and", ".or"});
+  if (!logic) return s.write(type, result);
+  const Word is_set = s.b.compare(IntCompare::NE, result, imm(0));
+  s.write_pair(type, result, s.b.combine(static_cast<Logic>(*logic), is_set, s.predicate(5)));
 }
 
 void lower_shift(Site& s) {

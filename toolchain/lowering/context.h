@@ -35,10 +35,11 @@ struct Frame {
 };
 
 // PTX's carry, which unlike the machine's flag lasts across other instructions and branches.
+// A subtraction sets it when there is NO borrow. The manual says otherwise, but NVIDIA's own
+// 128-bit division reads it so with addc.
 struct CarryState {
-  Word variable;  // Not zero after a carry or a borrow.
+  Word variable;  // 1 after a carry.
   Word flag;      // The machine's flag from the same instruction.
-  bool is_borrow = false;
 };
 
 class Context {

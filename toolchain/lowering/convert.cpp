@@ -76,6 +76,12 @@ Number float_to_float(Site& s, Type to, Type from, Modifiers flush) {
   if (to.bits < from.bits) {
     const Modifiers modifiers = with(need_rounding(s), flush);
     if (to.bits == 32) return b.emit(Opcode::F32FromF64, modifiers, x);
+    if (!from.is_wide() && s.take(".satfinite")) {
+      constexpr float kLargestHalf = 65504;
+      const Reals f{b, false};
+      const Number largest = b.with_field(x.low, 0, 31, f.constant(kLargestHalf).low);
+      x = b.select(f.magnitude_is(FloatCompare::GT, x, kLargestHalf), largest, x);
+    }
     return b.emit(Opcode::F16FromF32, modifiers, from.is_wide() ? round_to_odd(b, x) : x);
   }
   if (to.bits > from.bits) return to.is_wide() ? b.emit(Opcode::F64FromF32, flush, x) : x;

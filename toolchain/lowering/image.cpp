@@ -1,9 +1,5 @@
 #include "toolchain/lowering/image.h"
 
-#include <fmt/core.h>
-
-#include <bit>
-
 namespace smx::ptx {
 namespace {
 
@@ -13,6 +9,13 @@ const Argument& brackets_of(Site& s, size_t index) {
     s.fail("it needs an operand of the form [object, coordinates]");
   }
   return brackets;
+}
+
+std::vector<Argument> padded_elements(Site& s, const Argument& argument, unsigned count) {
+  std::vector<Argument> items = s.elements(argument);
+  if (items.size() < count || items.size() > 4) return s.elements(argument, count);
+  items.resize(count);
+  return items;
 }
 
 }  // namespace
@@ -46,8 +49,7 @@ ImageOperand::ImageOperand(Site& s, size_t index, Type coordinate_type)
   axes = is_cube ? 2 : geometry % 4 + 1;
   const unsigned first = is_layered ? 1 : 0;
   const unsigned count = first + (is_cube ? 3 : axes);
-  const std::vector<Argument> items =
-      s.elements(brackets_of(s, index).items[1], std::bit_ceil(count));
+  const std::vector<Argument> items = padded_elements(s, brackets_of(s, index).items[1], count);
   if (is_layered) layer = s.read(items[0], kU32).low;
   for (unsigned i = first; i < count; ++i)
     coordinates.push_back(s.read(items[i], coordinate_type).low);
@@ -55,8 +57,8 @@ ImageOperand::ImageOperand(Site& s, size_t index, Type coordinate_type)
 
 std::vector<Word> read_vector(Site& s, const Argument& argument, unsigned count, Type type) {
   std::vector<Word> words;
-  for (const Argument& item : s.elements(argument, std::bit_ceil(count))) {
-    if (words.size() < count) words.push_back(s.read(item, type).low);
+  for (const Argument& item : padded_elements(s, argument, count)) {
+    words.push_back(s.read(item, type).low);
   }
   return words;
 }

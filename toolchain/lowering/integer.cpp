@@ -8,14 +8,10 @@ namespace {
 Modifiers signedness(Type type) { return only_if(!type.is_signed(), Unsigned); }
 
 // The machine's flag for the carry that PTX holds: still there, or else made again.
-Word carry_flag(Site& s, bool is_borrow) {
+Word carry_flag(Site& s) {
   const CarryState& carry = s.context.carry;
-  if (!carry.flag.present() || carry.flag != s.b.carry_in_flag() || carry.is_borrow != is_borrow) {
-    if (is_borrow) {
-      s.b.sum(imm(0), carry.variable, with(NegateB, CarryOut));
-    } else {
-      s.b.sum(carry.variable, imm(~0U), with(CarryOut));
-    }
+  if (!carry.flag.present() || carry.flag != s.b.carry_in_flag()) {
+    s.b.sum(carry.variable, imm(~0U), with(CarryOut));
   }
   return s.b.carry_in_flag();
 }
@@ -28,8 +24,7 @@ Word add_with_flags(Builder& b, Operation operation, Word carry_in, bool carry_o
 
 // One link of a carry chain. `step` is an IADD or IMAD, and a 64-bit IADD is done a word at a time.
 Number chain(Site& s, const Operation& step, bool carry_in, bool carry_out) {
-  const bool is_borrow = step.has(NegateB);
-  const Word flag = carry_in ? carry_flag(s, is_borrow) : Word{};
+  const Word flag = carry_in ? carry_flag(s) : Word{};
   const auto half = [&](unsigned i) {
     return make_operation(step.opcode, step.modifiers, step.in[kA + i], step.in[kB + i],
                           step.in[kC + i]);
@@ -40,8 +35,7 @@ Number chain(Site& s, const Operation& step, bool carry_in, bool carry_out) {
   if (carry_out) {
     CarryState& carry = s.context.carry;
     carry.flag = s.b.carry_in_flag();
-    carry.is_borrow = is_borrow;
-    const Operation save = make_operation(Opcode::Iadd, {}, imm(0), imm(is_borrow ? ~0U : 0));
+    const Operation save = make_operation(Opcode::Iadd, {}, imm(0), imm(0));
     s.b.assign(carry.variable, add_with_flags(s.b, save, carry.flag, false));
   }
   return result;

@@ -13,15 +13,20 @@ using Kind = Declaration::Kind;
 
 // The generic address of one in `space`.
 Number to_generic(Site& s, Number address, Kind space) {
+  // A pointer may lie before the start of its window, and be brought back in later.
+  const auto from_window = [&](uint32_t window) {
+    return Number{address.low, s.b.sum(s.b.widen(address.low, true).high, imm(window)).low};
+  };
   switch (space) {
     case Kind::Shared:
-      return {address.low, imm(kSharedWindow)};
+      return from_window(kSharedWindow);
     case Kind::Local:
-      return {address.low, imm(kLocalWindow)};
+      return from_window(kLocalWindow);
     case Kind::Constant:
       return s.b.sum(address, imm64(s.context.constant_bank_address()));
     case Kind::Parameter:
-      return {s.b.sum(address.low, s.context.parameter_copy()).low, imm(kLocalWindow)};
+      address = s.b.sum(address.low, s.context.parameter_copy());
+      return from_window(kLocalWindow);
     default:
       return address;
   }
@@ -79,7 +84,8 @@ void lower_transfer(Site& s) {
   const Argument& place = address_argument(s, transfer.is_store ? 0 : 1);
   const Symbol* symbol = space == Kind::Parameter ? s.context.find(place.name) : nullptr;
   std::vector<Word> loaded;
-  if (symbol != nullptr && symbol->is(Kind::Parameter) && symbol->place == kNone) {
+  if (symbol != nullptr && symbol->is(Kind::Parameter) && symbol->place == kNone &&
+      place.items.empty()) {
     loaded = transfer_parameter(s, *symbol, place.literal.bits, transfer);
   } else {
     const Address address = read_address(s, place, space);

@@ -120,12 +120,12 @@ const Argument& Site::argument(size_t index) {
 
 std::vector<Argument> Site::elements(const Argument& argument) {
   if (argument.kind == Argument::Kind::List) return argument.items;
-  const Symbol* symbol = argument.component.empty() ? context.find(argument.name) : nullptr;
-  if (symbol == nullptr || !symbol->is(Declaration::Kind::Register) ||
-      symbol->declaration->dimensions.empty()) {
-    return {argument};
-  }
-  std::vector<Argument> items(symbol->declaration->dimensions[0], argument);
+  if (!argument.component.empty()) return {argument};
+  const Symbol* symbol = context.find(argument.name);
+  const bool is_vector = symbol != nullptr && symbol->is(Declaration::Kind::Register) &&
+                         !symbol->declaration->dimensions.empty();
+  if (!is_vector && !is_geometry(argument.name)) return {argument};
+  std::vector<Argument> items(is_vector ? symbol->declaration->dimensions[0] : 4, argument);
   for (size_t i = 0; i < items.size(); ++i) items[i].component = kComponents.at(i);
   return items;
 }
@@ -143,6 +143,7 @@ Number Site::variables_of(const Symbol& symbol, const Argument& argument, Type t
   if (declared.is_predicate() != type.is_predicate() || declared.bits < type.bits) {
     fail(fmt::format("the register '{}' has the wrong size", argument.name));
   }
+  if (!argument.items.empty()) fail(fmt::format("'{}' is not an array", argument.name));
   size_t element = 0;
   if (!argument.component.empty() || !declaration.dimensions.empty()) {
     const auto* found = std::ranges::find(kComponents, argument.component);
@@ -173,6 +174,10 @@ Number Site::read(const Argument& argument, Type type) {
     fail(fmt::format("'{}' is not a predicate", argument.name));
   } else if (symbol != nullptr) {
     value = context.address_of(*symbol);
+    if (!argument.items.empty()) {
+      const Number size = imm(symbol->declaration->type.bits / 8);
+      value = b.emit(Opcode::ImadWide, {}, read(argument.items[0], kS32), size, value);
+    }
   } else if (const auto special = read_special_register(context, argument)) {
     value = special->is_wide() ? *special : b.widen(special->low, false);
   } else if (const Routine* function = context.find_routine(argument.name)) {

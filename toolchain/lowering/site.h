@@ -86,6 +86,8 @@ void add_warp_handlers(Handlers& handlers);
 
 void lower_statement(Context& context, const Statement& statement);
 
+// Whether it is one of the special registers that are vectors, such as %tid.
+bool is_geometry(std::string_view name);
 // The value of a special register such as %tid.x, if that is what the argument names.
 std::optional<Number> read_special_register(Context& context, const Argument& argument);
 

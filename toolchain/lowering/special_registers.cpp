@@ -27,16 +27,16 @@ Number read_clock(Builder& b) {
 }
 
 std::optional<Number> read_geometry(Builder& b, std::string_view name, std::string_view component) {
-  const size_t axis = component.size() == 2 ? std::string_view("xyz").find(component[1]) : 3;
-  if (axis > 2) return std::nullopt;
+  const size_t axis = std::string_view("xyzw").find(component.back());
+  if (!is_geometry(name) || component.size() != 2 || axis > 3) return std::nullopt;
+  if (axis == 3) return imm(0);
   const auto along = [&](SpecialRegister x) {
     return b.special(static_cast<SpecialRegister>(static_cast<size_t>(x) + axis));
   };
   if (name == "%tid") return along(SpecialRegister::ThreadX);
   if (name == "%ctaid") return along(SpecialRegister::BlockX);
   if (name == "%ntid") return launch_word(kBlockDimOffset + 4 * axis);
-  if (name == "%nctaid") return launch_word(kGridDimOffset + 4 * axis);
-  return std::nullopt;
+  return launch_word(kGridDimOffset + 4 * axis);
 }
 
 Number read_nanoseconds(Builder& b) {
@@ -45,6 +45,10 @@ Number read_nanoseconds(Builder& b) {
 }
 
 }  // namespace
+
+bool is_geometry(std::string_view name) {
+  return name == "%tid" || name == "%ntid" || name == "%ctaid" || name == "%nctaid";
+}
 
 std::optional<Number> read_special_register(Context& context, const Argument& argument) {
   Builder& b = context.builder;

@@ -75,10 +75,10 @@ void lower_formatted_store(Site& s) {
 
 void lower_transfer(Site& s) {
   Transfer transfer{.is_store = s.is("sust"), .cache = Cache::CG};
-  if (transfer.is_store && s.take(".p")) return lower_formatted_store(s);
-  s.need(".b");
   transfer.is_store ? s.take_choice({".wb", ".cg", ".cs", ".wt"})
                     : s.take_choice({".ca", ".cg", ".cs", ".cv"});
+  if (transfer.is_store && s.take(".p")) return lower_formatted_store(s);
+  s.need(".b");
   const Type type = s.type("b", 8);
   const std::vector<Argument> items =
       s.elements(s.argument(transfer.is_store ? 1 : 0), s.take_vector());

@@ -149,7 +149,7 @@ uint64_t Context::constant_bank_address() const {
     if (variable.space != Space::Constant) continue;
     return device_address(variable.name) - variable.bank_offset;
   }
-  fail("the module has no .const variable");
+  return 0;
 }
 
 Number Context::address_of(Symbol& symbol) {

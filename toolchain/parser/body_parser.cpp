@@ -181,6 +181,11 @@ class BodyParser {
     } else if (lexer_.at(Token::Kind::Name)) {
       argument.name = lexer_.next().text;
       if (lexer_.at(Token::Kind::Directive)) argument.component = lexer_.next().text;
+      if (lexer_.accept("[")) {
+        check_depth(depth);
+        argument.items = {parse_argument(depth + 1)};
+        lexer_.expect("]");
+      }
       argument.literal.bits = parse_offset(lexer_);
     } else if (lexer_.accept("[")) {
       argument.kind = Argument::Kind::Address;

@@ -84,7 +84,7 @@ struct Declaration {
 
 struct Argument {
   enum class Kind : uint8_t {
-    Name,     // With `literal` as an offset.
+    Name,     // With `literal` as an offset, or with an array's index in `items`.
     Literal,  //
     Address,  // [items]
     List,     // {items} or (items)
