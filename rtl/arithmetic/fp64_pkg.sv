@@ -22,16 +22,14 @@ package fp64_pkg;
   endfunction
 
   // Shifts right, and sets the last bit if a 1 falls off.
-  function automatic void align(inout logic [63:0] high, inout logic [63:0] low,
-                                input int distance);
+  function automatic void align(logic [63:0] from_high, logic [63:0] from_low, int distance,
+                                output logic [63:0] high, output logic [63:0] low);
     logic [5:0] shift = distance > 127 ? 6'd63 : 6'(distance);
     logic [6:0] rest = 7'd64 - 7'(shift);
-    if (distance > 63) begin
-      low  = high | 64'(low != '0);
-      high = '0;
-    end
-    low  = (high << rest) | (low >> shift) | 64'(low << rest != '0);
-    high = high >> shift;
+    logic [63:0] upper = distance > 63 ? '0 : from_high;
+    logic [63:0] lower = distance > 63 ? from_high | 64'(from_low != '0) : from_low;
+    low  = (upper << rest) | (lower >> shift) | 64'(lower << rest != '0);
+    high = upper >> shift;
   endfunction
 
   // fp32_pkg::fma's method, with a 106-bit product and a 128-bit adder.
@@ -58,7 +56,7 @@ package fp64_pkg;
     high = product_leads ? addend[127:64] : product[127:64];
     low = product_leads ? addend[63:0] : product[63:0];
     exponent += product_leads ? distance : 0;
-    align(high, low, distance < 0 ? -distance : distance);
+    align(high, low, distance < 0 ? -distance : distance, high, low);
 
     if (subtract) sum -= {high, low};
     else sum += {high, low};
@@ -68,9 +66,7 @@ package fp64_pkg;
 
     // The rounder takes 64 bits from the top of the sum, the last standing for all the rest.
     zeros = leading_zeros(sum[127:64]);
-    high  = sum[127:64];
-    low   = sum[63:0];
-    align(high, low, 64 - int'(zeros));
+    align(sum[127:64], sum[63:0], 64 - int'(zeros), high, low);
     exponent += 64 - int'(zeros);
 
     fma_exceptions(Infinity, 64'(a[62:0]), 64'(b[62:0]), 64'(c[62:0]), subtract, is_nan,

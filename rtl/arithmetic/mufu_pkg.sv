@@ -41,17 +41,19 @@ package mufu_pkg;
     if (kind == KindNan) result_kind = KindNan;
   endfunction
 
-  // Replaces a number, whose magnitude is significand * 2^exponent, with the function of it.
-  function automatic void approximate(function_e operation, inout kind_e kind, inout logic negative,
-                                      inout logic [63:0] significand, inout int exponent);
+  // The function of a number x. The magnitude of each is significand * 2^exponent.
+  function automatic void approximate(function_e operation, kind_e x_kind, logic x_negative,
+                                      logic [63:0] x_significand, int x_exponent,
+                                      output kind_e kind, output logic negative,
+                                      output logic [63:0] significand, output int exponent);
     // The magnitude as (1 + fraction) * 2^power, and in fixed point. Angles are counted in quarter
     // turns, so whole turns fall off the top of 32 bits.
     logic is_angle = operation inside {FunctionSIN, FunctionCOS};
-    logic [5:0] zeros = leading_zeros(significand);
-    fraction_t fraction = fraction_t'((significand << zeros) >> (63 - PointBits));
-    int power = exponent + 63 - int'(zeros);
-    int shift = exponent + PointBits + (is_angle ? 2 : 0);
-    longint fixed = shift >= 0 ? significand << shift : significand >> -shift;
+    logic [5:0] zeros = leading_zeros(x_significand);
+    fraction_t fraction = fraction_t'((x_significand << zeros) >> (63 - PointBits));
+    int power = x_exponent + 63 - int'(zeros);
+    int shift = x_exponent + PointBits + (is_angle ? 2 : 0);
+    longint fixed = shift >= 0 ? x_significand << shift : x_significand >> -shift;
     logic [1:0] quadrant = fixed[PointBits+:2] + 2'(operation == FunctionCOS);
     logic on_axis = fraction_t'(fixed) == '0;
     curve_e curve = CurveRcp;
@@ -70,7 +72,7 @@ package mufu_pkg;
       end
       FunctionLG2: curve = CurveLg2;
       FunctionEX2: begin
-        if (negative) fixed = -fixed;
+        if (x_negative) fixed = -fixed;
         curve = CurveEx2;
         fraction = fraction_t'(fixed);
         scale = int'(fixed >>> PointBits);
@@ -82,7 +84,8 @@ package mufu_pkg;
     endcase
     value = interpolate(curve, fraction);
 
-    kind = result_kind(operation, kind, negative, power >= 8);
+    kind = result_kind(operation, x_kind, x_negative, power >= 8);
+    negative = x_negative;
     if (operation == FunctionLG2) begin
       value += longint'(power) <<< PointBits;
       negative = power < 0;

@@ -94,7 +94,8 @@ package sfu_pkg;
     if (opcode == OpMufu) begin
       negative ^= mod_negate_a(mods);
       round = RoundRN;
-      approximate(operation, kind, negative, significand, exponent);
+      approximate(operation, kind, negative, significand, exponent, kind, negative, significand,
+                  exponent);
     end else if ((to_integer || opcode inside {OpFrnd, OpDrnd}) && exponent < 0) begin
       significand = round_off(significand, -exponent, round == RoundRN,
                               rounds_away(round, negative));

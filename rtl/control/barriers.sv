@@ -50,7 +50,7 @@ module barriers
 
       if (retiral && events.retires) begin
         block = block_of_q[step/2][warp];
-        live_d[block]--;
+        live_d[block] = live_d[block] - 1'b1;
         if (live_d[block] == 0) blocks_done_o[block] = 1'b1;
         for (int id = 0; id < BarriersPerBlock; id++) begin
           opens[id] = barriers_d[block][id].whole_block &&
@@ -58,8 +58,8 @@ module barriers
         end
       end else if (!retiral && events.arrives) begin
         block = block_of_q[step/2][warp];
-        barriers_d[block][arrival.barrier].whole_block = arrival.warps == 0;
-        barriers_d[block][arrival.barrier].arrived++;
+        barriers_d[block][arrival.barrier] =
+            '{arrival.warps == 0, barriers_d[block][arrival.barrier].arrived + 1'b1};
         opens[arrival.barrier] = is_complete(barriers_d[block][arrival.barrier],
             arrival.warps == 0 ? live_d[block] : 8'(arrival.warps));
         waiting_d[step/2][warp] = arrival.waits;
