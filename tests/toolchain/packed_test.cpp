@@ -67,7 +67,10 @@ TEST(Halves, Arithmetic) {
   check_halves("abs.ftz.{0} d{1}, a{1};", [](auto x, auto, auto) { return std::fabs(x); });
 }
 
-TEST(Halves, ConversionCanStayFinite) {
+TEST(Halves, ExtremesAndConversions) {
+  check({"max.f16x2 d32, a32, b32;", HOST(c)}, {{0x3c00bc00, 0x7e004000, 0x3c004000}});
+  check({"min.f16 d16, a16, b16;", HOST(c)}, {{0xbc00, 0x4000, 0xbc00}});
+  check({"cvt.rz.f16x2.f32 d32, a32, b32;", HOST(c)}, {{0x3f801fff, 0xc0000000, 0x3c00c000}});
   check({"cvt.rn.satfinite.f16.f32 d16, a32;", HOST(b)},
         {{0x7f800000, 0x7bff}, {0xc77ff000, 0xfbff}, {0x3f800000, 0x3c00}, {0x7fc00000, 0x7fff}});
 }

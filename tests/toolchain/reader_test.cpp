@@ -86,6 +86,11 @@ TEST(Messages, StateEachLimit) {
               HasSubstr("more than 128 levels"));
   EXPECT_THAT(error_in("mov.u32 r0, " + std::string(100000, '(')),
               HasSubstr("more than 128 levels"));
+  std::string loops;
+  for (unsigned i = 0; i < 5000; ++i)
+    loops += fmt::format("L{}: ", i) + "ld.volatile.u32 r0, [d]; setp.eq.u32 p, r0, 0;";
+  for (unsigned i = 5000; i-- > 0;) loops += fmt::format("@p bra L{};", i);
+  EXPECT_THAT(error_in(loops), HasSubstr("test.ptx:4: k: its loops nest over 4096 deep"));
   EXPECT_THAT(error_in(".local .b8 big[600000];"), HasSubstr("over 524288 bytes of local memory"));
   EXPECT_THAT(error_of(kHeader + ".const .b8 big[65537];"),
               HasSubstr("the 65536 bytes of constant memory"));

@@ -179,6 +179,20 @@ TEST(Textures, MipmapsByLevelAndByGradient) {
               ElementsAre(8, 2));
 }
 
+TEST(Textures, AReferenceIsADescriptorAndReadsZeroUntilItIsBound) {
+  TextureDescriptor t;
+  t.levels[0] = make_level({4, 1, 1});
+  std::string bind = fmt::format("mov.u64 x64, {};", upload(std::array{t}));
+  for (size_t at = 0; at < sizeof t; at += 8) {
+    bind += fmt::format("ld.u64 y64, [x64+{0}]; st.global.u64 [bound+{0}], y64;", at);
+  }
+  Program{
+      .body = bind + R"(membar.gl; tex.1d.v4.f32.s32 {d32, _, _, _}, [bound, {2}];
+              mov.u64 x64, unbound; tex.2d.v4.f32.f32 {x32, _, _, _}, [x64, {0.5, 0.5}]; add.u32 d32, d32, x32;)",
+      .module = ".global .texref bound; .visible .global .texref unbound; .global .surfref other;"}
+      .expect(1, [](uint32_t) { return bits(texel(2, 0, 0)); });
+}
+
 TEST(Textures, Queries) {
   TextureDescriptor t{.channels = 2,
                       .channel_bytes = 2,

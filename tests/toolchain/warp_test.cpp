@@ -65,6 +65,14 @@ TEST(Votes, MeetFromDifferentBranches) {
       .expect(32, [](uint32_t) { return 0xaaaaaa55; });
 }
 
+TEST(Votes, Reductions) {
+  Program{"redux.sync.add.u32 d32, id, -1;"}.expect(20, [](uint32_t) { return 190; });
+  Program{kIfOdd +
+          "selp.b32 y32, 0xaaaaaaaa, 0x55555555, q; sub.u32 x32, id, 9; redux.sync.min.s32 d32, "
+          "x32, y32;"}
+      .expect(32, [](uint32_t id) { return id % 2 - 9; });
+}
+
 TEST(Match, FindsLanesWithTheSameValue) {
   Program{"rem.u64 x64, a64, 3; shl.b64 x64, x64, 40; match.any.sync.b64 d32, x64, -1;"}.expect(
       32, [](uint32_t id) { return 0x49249249U << id % 3; });

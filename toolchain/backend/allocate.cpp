@@ -2,7 +2,8 @@
 // If they do not all fit, those used least for their length are spilled and it starts again.
 #include <algorithm>
 #include <limits>
-#include <optional>
+#include <map>
+#include <utility>
 
 #include "arch/error.h"
 #include "toolchain/backend/backend.h"
@@ -91,6 +92,26 @@ class Placer {
     return other.failed.empty() ? other : best;
   }
 
+  // The word of local memory for each group that is spilled. One whose last life has ended passes
+  // its home on.
+  std::vector<uint32_t> find_homes(std::vector<uint32_t> spilled) const {
+    std::ranges::stable_sort(spilled, {}, [&](uint32_t id) { return facts_[id].begin; });
+    std::vector<uint32_t> homes(facts_.size(), kNone);
+    std::map<unsigned, std::multimap<uint32_t, uint32_t>> free_from;  // By width, then position.
+    uint32_t words = 0;
+    for (const uint32_t id : spilled) {
+      auto& taken = free_from[groups_.all[id].width];
+      if (!taken.empty() && taken.begin()->first <= facts_[id].begin) {
+        homes[id] = taken.extract(taken.begin()).mapped();
+      } else {
+        homes[id] = std::exchange(words, words + groups_.all[id].width);
+      }
+      taken.emplace(facts_[id].end, homes[id]);
+    }
+    return homes;
+  }
+
+ private:
   Placement place(const std::vector<uint32_t>& order, uint32_t limit, bool mind_banks) const {
     Occupancy occupancy(positions_);
     Placement placement{.first = std::vector(facts_.size(), kNone), .failed = {}};
@@ -114,7 +135,6 @@ class Placer {
     return placement;
   }
 
- private:
   using BankCosts = std::array<float, kBankPeriod>;
 
   // Two values that one instruction reads.
@@ -124,6 +144,7 @@ class Placer {
   };
   struct Facts {
     uint32_t begin = kNone;
+    uint32_t end = 0;
     uint32_t length = 0;
     float accesses = 0;
     bool pinned = false;
@@ -140,6 +161,7 @@ class Placer {
     for (const std::vector<Group::Life>& lives : groups_.all[id].slots) {
       for (const Group::Life& life : lives) {
         facts.begin = std::min(facts.begin, life.interval.begin);
+        facts.end = std::max(facts.end, life.interval.end);
         facts.length += life.interval.end - life.interval.begin;
       }
     }
@@ -227,9 +249,8 @@ uint32_t allocate(Graph& graph, Storage storage, uint32_t limit, std::vector<Val
       }
       return placement.used;
     }
-    // Homes in local memory are shared just as registers are.
-    const Placement homes = placer.place(placement.failed, kNone - 4, false);
-    (is_register ? spill_registers : spill_predicates)(graph, groups, homes.first, pinned);
+    (is_register ? spill_registers : spill_predicates)(graph, groups,
+                                                       placer.find_homes(placement.failed), pinned);
     if (graph.local_bytes > kMaxLocalBytes) {
       throw Error("with its spills, a thread needs over {} bytes of local memory", kMaxLocalBytes);
     }

@@ -80,6 +80,16 @@ void Builder::repeat(const std::function<Word()>& body) {
   enter(after);
 }
 
+void Builder::repeat_while(const std::function<Word()>& condition,
+                           const std::function<void()>& body) {
+  when(condition(), [&] {
+    repeat([&] {
+      body();
+      return condition();
+    });
+  });
+}
+
 // The lanes that get the lock release it before the branch, so a warp never waits for itself.
 Number Builder::update_shared(Word address, bool wide,
                               const std::function<Number(Number)>& update) {

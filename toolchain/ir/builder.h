@@ -31,6 +31,7 @@ class Builder {
   void trap_if(Word condition, TrapReason reason);
   // Runs `body` until it returns false.
   void repeat(const std::function<Word()>& body);
+  void repeat_while(const std::function<Word()>& condition, const std::function<void()>& body);
   // A shared atomic: replaces what `address` holds with `update` of it, and returns the old value.
   Number update_shared(Word address, bool wide, const std::function<Number(Number)>& update);
 

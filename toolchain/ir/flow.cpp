@@ -4,8 +4,13 @@
 #include <numeric>
 #include <utility>
 
+#include "arch/error.h"
+
 namespace smx::ptx {
 namespace {
+
+// The cost of dominators and phis grows with the square of this.
+constexpr uint32_t kMaxLoopDepth = 4096;
 
 // A depth-first walk from the entry. Later successors are visited first, so that the reverse
 // postorder stays close to the order of the source.
@@ -146,7 +151,8 @@ void lay_out(std::vector<Block>& blocks, const Walk& walk) {
     block.loop_depth = parent == kNone ? 0 : placed[block.loop].loop_depth;
     if (loops.is_header[id]) {
       block.loop = place[id];
-      ++block.loop_depth;
+      if (++block.loop_depth > kMaxLoopDepth)
+        throw Error("its loops nest over {} deep", kMaxLoopDepth);
     }
   }
   for (Block& block : placed) {

@@ -60,6 +60,8 @@ struct Update {
 };
 
 Atomic need_atomic(Site& s, Type type);
+// What the operation makes of `old`.
+Number updated(Builder& b, const Update& update, Number old);
 // In global or shared memory. Returns the old value.
 Number update_in(Builder& b, const Address& address, const Update& update);
 

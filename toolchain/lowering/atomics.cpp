@@ -11,38 +11,6 @@ namespace {
 // Does the operation in global or shared memory, and returns the old value.
 using Performer = std::function<Number(const Address&)>;
 
-Number updated(Builder& b, const Update& update, Number old) {
-  const Number x = update.operand;
-  if (update.swaps()) return b.select(b.compare(IntCompare::EQ, old, update.expected), x, old);
-  switch (update.operation) {
-    case Atomic::ADD:
-      return b.sum(old, x);
-    case Atomic::MIN:
-    case Atomic::MAX:
-      return b.extreme(update.operation == Atomic::MAX, old, x, true);
-    case Atomic::UMIN:
-    case Atomic::UMAX:
-      return b.extreme(update.operation == Atomic::UMAX, old, x, false);
-    case Atomic::INC: {
-      const Word wraps = b.compare(IntCompare::GE, old, x);
-      return b.select(wraps, imm(0), b.sum(old, imm(1)));
-    }
-    case Atomic::DEC:  // Zero, less one, is the largest number.
-      return b.extreme(false, b.difference(old, imm(1)), x, false);
-    case Atomic::AND:
-      return b.logic(Logic::AND, old, x);
-    case Atomic::OR:
-      return b.logic(Logic::OR, old, x);
-    case Atomic::XOR:
-      return b.logic(Logic::XOR, old, x);
-    case Atomic::FADD:
-      return Reals{b, x.is_wide()}.add(old, x);
-    case Atomic::EXCH:
-      break;
-  }
-  return x;
-}
-
 // Replaces a word with `change` of it, and returns the old one.
 Number update_word(Builder& b, const Address& address,
                    const std::function<Number(Number)>& change) {
@@ -139,6 +107,38 @@ void lower_atomic(Site& s) {
 }
 
 }  // namespace
+
+Number updated(Builder& b, const Update& update, Number old) {
+  const Number x = update.operand;
+  if (update.swaps()) return b.select(b.compare(IntCompare::EQ, old, update.expected), x, old);
+  switch (update.operation) {
+    case Atomic::ADD:
+      return b.sum(old, x);
+    case Atomic::MIN:
+    case Atomic::MAX:
+      return b.extreme(update.operation == Atomic::MAX, old, x, true);
+    case Atomic::UMIN:
+    case Atomic::UMAX:
+      return b.extreme(update.operation == Atomic::UMAX, old, x, false);
+    case Atomic::INC: {
+      const Word wraps = b.compare(IntCompare::GE, old, x);
+      return b.select(wraps, imm(0), b.sum(old, imm(1)));
+    }
+    case Atomic::DEC:  // Zero, less one, is the largest number.
+      return b.extreme(false, b.difference(old, imm(1)), x, false);
+    case Atomic::AND:
+      return b.logic(Logic::AND, old, x);
+    case Atomic::OR:
+      return b.logic(Logic::OR, old, x);
+    case Atomic::XOR:
+      return b.logic(Logic::XOR, old, x);
+    case Atomic::FADD:
+      return Reals{b, x.is_wide()}.add(old, x);
+    case Atomic::EXCH:
+      break;
+  }
+  return x;
+}
 
 Number update_in(Builder& b, const Address& address, const Update& update) {
   const bool wide = update.operand.is_wide();

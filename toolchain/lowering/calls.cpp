@@ -77,13 +77,10 @@ Number ask_host(Builder& b, Service service, const std::vector<Number>& argument
   const Number reply = b.variable_like(exchange(imm64(static_cast<uint64_t>(service))));
   for (const Number argument : arguments) b.assign(reply, exchange(argument));
   const auto asks_for_byte = [&] { return b.compare(IntCompare::LT, reply.high, imm(0), true); };
-  b.when(asks_for_byte(), [&] {
-    b.repeat([&] {
-      const Address address{.base = b.logic(Logic::AND, reply, imm64(~kServiceLoad))};
-      b.assign(reply,
-               exchange({transfer_at(b, address, {.bytes = 1, .cache = Cache::CG})[0], imm(0)}));
-      return asks_for_byte();
-    });
+  b.repeat_while(asks_for_byte, [&] {
+    const Address address{.base = b.logic(Logic::AND, reply, imm64(~kServiceLoad))};
+    const Word byte = transfer_at(b, address, {.bytes = 1, .cache = Cache::CG})[0];
+    b.assign(reply, exchange({byte, imm(0)}));
   });
   return reply;
 }

@@ -118,6 +118,13 @@ void lower_pack(Site& s) {
 
 void lower_convert(Site& s) {
   if (s.take(".pack")) return lower_pack(s);
+  if (s.take(".f16x2")) {
+    const Type from = s.type("f", 32, 32);
+    const Modifiers round = with(need_rounding(s));
+    const Word upper = s.b.word(Opcode::F16FromF32, round, s.read(1, from));
+    const Word lower = s.b.word(Opcode::F16FromF32, round, s.read(2, from));
+    return s.write(kU32, s.b.with_field(lower, 16, 16, upper));
+  }
   const Type to = s.type("usfh", 8);
   const Type from = s.type("usfh", 8);
   const Modifiers flush = only_if((to == kF32 || from == kF32) && s.take(".ftz"), Flush);

@@ -61,6 +61,12 @@ void lower_sign(Site& s) {
   });
 }
 
+void lower_extreme(Site& s) {
+  for_each_half(s, 2, s.take(".ftz"), [&](const std::vector<Word>& x) {
+    return Reals{s.b, false}.extreme(s.is("max"), x[0], x[1]);
+  });
+}
+
 void lower_function(Site& s) {
   s.need(".approx");
   for_each_half(s, 1, false, [&](const std::vector<Word>& x) {
@@ -86,6 +92,7 @@ void add_half_handlers(Handlers& handlers) {
   for (const char* name : {"add", "sub", "mul"}) handlers[name] = lower_add_or_multiply;
   for (const char* name : {"neg", "abs"}) handlers[name] = lower_sign;
   for (const char* name : {"ex2", "tanh"}) handlers[name] = lower_function;
+  for (const char* name : {"min", "max"}) handlers[name] = lower_extreme;
   handlers["fma"] = lower_fma;
 }
 

@@ -1,6 +1,6 @@
 // Barriers, and the operations in which a warp's lanes take part together.
 #include "arch/lanes.h"
-#include "toolchain/lowering/site.h"
+#include "toolchain/lowering/access.h"
 
 namespace smx::ptx {
 namespace {
@@ -49,6 +49,33 @@ void lower_vote(Site& s) {
 
 void lower_active_mask(Site& s) { s.write(s.type("b", 32, 32), s.b.ballot(kTrue)); }
 
+Word value_of_lane(Builder& b, Word value, Word lane, Word mask) {
+  const Operation shuffle = make_operation(Opcode::Shfl, {}, value, lane, imm(kWarpSize - 1));
+  return add_synchronized(b, shuffle, mask).result().low;
+}
+
+// Each round takes in the value of one more lane.
+void lower_warp_reduction(Site& s) {
+  Builder& b = s.b;
+  s.need(".sync");
+  const Type type = s.type("bus", 32, 32);
+  const Atomic operation = need_atomic(s, type);
+  const Word value = s.word(1);
+  const Word mask = s.word(2);
+  const Number remaining = b.variable_like(synchronized_ballot(b, kTrue, mask));
+  const auto next_value = [&] {
+    const Word lane = b.word(Opcode::Flo, with(Unsigned), remaining);
+    b.assign(remaining, b.logic(Logic::XOR, remaining, b.shift_left(imm(1), lane)));
+    return value_of_lane(b, value, lane, mask);
+  };
+  const Number total = b.variable_like(next_value());
+  b.repeat_while([&] { return b.compare(IntCompare::NE, remaining, imm(0)); },
+                 [&] {
+                   b.assign(total, updated(b, {operation, next_value()}, total));
+                 });
+  s.write(type, total);
+}
+
 // Each round, one of the lanes that remain announces its value, and those that share it drop out.
 void lower_match(Site& s) {
   Builder& b = s.b;
@@ -61,10 +88,7 @@ void lower_match(Site& s) {
   const Number peers = b.variable_like(imm(0));
   b.repeat([&] {
     const Word leader = b.word(Opcode::Flo, with(Unsigned), remaining);
-    const auto announce = [&](Word word) {
-      const Operation shuffle = make_operation(Opcode::Shfl, {}, word, leader, imm(kWarpSize - 1));
-      return add_synchronized(b, shuffle, mask).result().low;
-    };
+    const auto announce = [&](Word word) { return value_of_lane(b, word, leader, mask); };
     const Number announced{announce(value.low), value.is_wide() ? announce(value.high) : Word{}};
     const Word same = b.compare(IntCompare::EQ, value, announced);
     const Number group = synchronized_ballot(b, same, mask);
@@ -134,6 +158,7 @@ void add_warp_handlers(Handlers& handlers) {
                    {"vote", lower_vote},
                    {"activemask", lower_active_mask},
                    {"match", lower_match},
+                   {"redux", lower_warp_reduction},
                    {"bar", lower_barrier},
                    {"barrier", lower_barrier}});
 }

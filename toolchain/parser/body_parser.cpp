@@ -13,7 +13,8 @@ namespace {
 
 // Whether a file is a header of the CUDA Toolkit, of the system, or of our own.
 bool is_library(std::string_view path) {
-  return std::ranges::any_of(std::array{"/bin/..", "/targets/", "/usr/include/", "/kepler_era"},
+  return std::ranges::any_of(std::array{"/bin/..", "/targets/", "/usr/include/", "/kepler_era",
+                                        "_functions.h", "_intrinsics.h"},
                              [&](const char* part) { return path.find(part) != path.npos; });
 }
 

@@ -6,12 +6,14 @@
 #include <bit>
 #include <utility>
 
+#include "arch/texture.h"
 #include "toolchain/parser/expressions.h"
 
 namespace smx::ptx {
 namespace {
 
 constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 40;
+constexpr uint64_t kWidestVector = 16;
 
 std::optional<Declaration::Kind> accept_space(Lexer& lexer) {
   using enum Declaration::Kind;
@@ -63,9 +65,10 @@ std::optional<Declaration> parse_storage(Lexer& lexer) {
     } else if (lexer.accept(".attribute")) {
       for (const char* word : {"(", ".managed", ")"}) lexer.expect(word);
       storage.is_managed = true;
-    } else if (lexer.accept(".texref") || lexer.accept(".surfref") || lexer.accept(".samplerref")) {
-      storage.kind = Declaration::Kind::Opaque;
+    } else if (lexer.accept(".texref") || lexer.accept(".surfref")) {
+      // A reference is a descriptor, whose address is its handle. A parameter holds a handle.
       type = kU64;
+      if (*kind == Declaration::Kind::Global) elements = sizeof(TextureDescriptor) / 8;
     } else if (lexer.accept(".f16x2")) {
       type = Type{};
     } else if (lexer.accept(".b128")) {
@@ -86,7 +89,7 @@ std::optional<Declaration> parse_storage(Lexer& lexer) {
   }
   storage.type = *type;
   storage.bytes = elements * ((type->bits + 7) / 8);
-  storage.alignment = std::max<uint32_t>(storage.alignment, storage.bytes);
+  storage.alignment = std::max<uint32_t>(storage.alignment, std::min(storage.bytes, kWidestVector));
   if (elements > 1) storage.dimensions = {elements};
   return storage;
 }

@@ -58,8 +58,7 @@ struct Declaration {
     Constant,
     Label,
     LabelList,
-    CallTargets,  // What an indirect call may reach: a prototype, or a list of functions.
-    Opaque        // A texture, sampler or surface reference.
+    CallTargets  // What an indirect call may reach: a prototype, or a list of functions.
   };
   Kind kind = Kind::Register;
   std::string_view name;
