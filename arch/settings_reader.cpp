@@ -63,9 +63,26 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
+// Only a comment has any use for other characters, and some lead toml++ 3.3 to undefined behaviour.
+std::string as_ascii(std::string_view text, const std::string& file) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string ascii(text);
+  unsigned line = 1;
+  bool in_comment = false;
+  for (char& letter : ascii) {
+    line += letter == '\n' ? 1 : 0;
+    in_comment = letter != '\n' && (in_comment || letter == '#');
+    if (static_cast<unsigned char>(letter) < 0x80) continue;
+    if (!in_comment)
+      throw Error("{}:{}: only a comment may have characters outside ASCII", file, line);
+    letter = '?';
+  }
+  return ascii;
+}
+
 toml::table parse(std::string_view text, const std::string& file) {
   try {
-    return toml::parse(text);
+    return toml::parse(as_ascii(text, file));
   } catch (const toml::parse_error& error) {
     throw Error("{}: {}", place_of(file, error.source()), error.description());
   }

@@ -130,6 +130,7 @@ TEST(Settings, BadFiles) {
       {"format = 1\nsm.count = [1]", ":2: 'sm.count' must have a single value"},
       {"format = 1\nsm.count.x = 1", ":2: 'sm.count' must have a single value"},
       {"format = 1\n[sm", ":2: "},
+      {"format = 1 # caf\xe9\ns\xef\xbb\xafm.count = 1", ":2: only a comment may have characters"},
       {"format = 1\nsm.schedulers = 3", ": sm.schedulers is 3"},
       {std::string(40000, '#'), ": a settings file may have at most 32768 bytes"},
   };
