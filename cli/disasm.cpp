@@ -27,7 +27,7 @@ std::vector<GpuCode> code_in(const std::string& file) {
     if (!executable.has_gpu_code())
       throw Error("{} is not a .cu, .ptx or .s file, nor an executable with GPU code", file);
     for (const std::vector<FatBinary>& binaries : executable.modules()) {
-      if (std::ranges::any_of(binaries, &FatBinary::has_own_ptx))
+      if (std::ranges::any_of(binaries, &FatBinary::has_ptx))
         modules.push_back(link_gpu_code(binaries, file));
     }
   }

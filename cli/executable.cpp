@@ -58,19 +58,23 @@ void Executable::read_sections() {
       }
     }
   }
+  was_linked_by_nvcc_ = !modules_.empty();
+  for (std::vector<FatBinary>& module : modules_)
+    std::erase_if(module, [](const FatBinary& binary) { return !binary.has_own_code(); });
+  std::erase_if(modules_, [](const std::vector<FatBinary>& module) { return module.empty(); });
   if (!needs_driver) driver_calls_.clear();
 }
 
 void Executable::check_ptx() const {
   const auto has_ptx = [](const std::vector<FatBinary>& module) {
-    return std::ranges::any_of(module, &FatBinary::has_own_ptx);
+    return std::ranges::any_of(module, &FatBinary::has_ptx);
   };
   if (!has_gpu_code() || std::ranges::any_of(modules_, has_ptx)) return;
   throw Error("{} holds machine code for real GPUs but no PTX: {}", path_, kRebuildAdvice);
 }
 
 void Executable::check_runtime() const {
-  if (has_gpu_code() && !imports_runtime_)
+  if (!imports_runtime_ && (has_gpu_code() || (was_linked_by_nvcc_ && runtime_library_.empty())))
     throw Error("{} has NVIDIA's CUDA runtime linked in statically: {}", path_, kRebuildAdvice);
   if (!runtime_library_.empty() && runtime_library_ != "libcudart.so.12" &&
       runtime_library_ != "libcudart.so.13") {

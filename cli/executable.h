@@ -37,6 +37,7 @@ class Executable {
   std::vector<std::vector<FatBinary>> modules_;
   std::vector<std::string> driver_calls_;
   std::string runtime_library_;
+  bool was_linked_by_nvcc_ = false;
   bool imports_runtime_ = false;
   bool has_fixed_search_path_ = false;
 };

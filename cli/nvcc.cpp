@@ -125,7 +125,10 @@ int run_nvcc(const Command& command, int output) {
   const ScratchFile first;
   const ScratchFile second;
   const Outcome outcome = run_command(with_headers, {output, first.descriptor()});
-  const bool second_passes = outcome.status != 0 && outcome.signal == 0 &&
+  const bool runs_program = std::ranges::any_of(command, [](const std::string& word) {
+    return is_one_of(word, {"-run", "--run"});
+  });
+  const bool second_passes = outcome.status != 0 && outcome.signal == 0 && !runs_program &&
                              run_command(command, {output, second.descriptor()}).status == 0;
   say(read_file((second_passes ? second : first).path()));
   return second_passes ? 0 : outcome.status;

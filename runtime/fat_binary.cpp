@@ -133,9 +133,9 @@ std::optional<EmbeddedPtx> FatBinary::ptx(std::string_view program) const {
       register_limit(bytes.slice(0, entry.header_bytes))};
 }
 
-bool FatBinary::has_own_ptx() const {
+bool FatBinary::has_own_code() const {
   const auto found = ptx("");
-  return found && !is_device_runtime(*found);
+  return found ? !is_device_runtime(*found) : !entries_.empty();
 }
 
 GpuCode link_gpu_code(const std::vector<FatBinary>& binaries, std::string_view program) {

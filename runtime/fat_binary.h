@@ -31,8 +31,9 @@ class FatBinary {
   // Takes the first one off the front of an executable's .nv_fatbin section.
   static FatBinary take_from(std::string_view& section);
 
-  // PTX that is not that of NVIDIA's device runtime.
-  bool has_own_ptx() const;
+  bool has_ptx() const { return find_ptx().has_value(); }
+  // Linking adds some to any program: an empty one, and NVIDIA's device runtime.
+  bool has_own_code() const;
   // The PTX for the oldest GPU. `program` names it if its source file's name was not kept.
   std::optional<EmbeddedPtx> ptx(std::string_view program) const;
 

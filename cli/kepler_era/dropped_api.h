@@ -24,6 +24,11 @@
 #undef tccDriver
 #undef asyncEngineCount
 
+/* CUDA 13's own way to launch needs the C++ library, and old makefiles link with the C compiler. */
+#ifndef __NV_LEGACY_LAUNCH
+#define __NV_LEGACY_LAUNCH
+#endif
+
 #define cudaThreadSynchronize cudaDeviceSynchronize
 #define cudaThreadExit cudaDeviceReset
 #define cudaThreadSetLimit cudaDeviceSetLimit

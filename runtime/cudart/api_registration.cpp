@@ -28,8 +28,11 @@ SMX_EXPORT void __cudaRegisterVar(Module* module, const void* host_variable,
                                   const char* /*device_address*/, const char* symbol) {
   with_registry([&](Registry& registry) { registry.add_variable(module, host_variable, symbol); });
 }
-SMX_ALIAS(__cudaRegisterTexture, __cudaRegisterVar);
-SMX_ALIAS(__cudaRegisterSurface, __cudaRegisterVar);
+
+SMX_EXPORT void __cudaRegisterTexture(Module* module, const void* reference, const char* symbol) {
+  with_registry([&](Registry& registry) { registry.add_variable(module, reference, symbol); });
+}
+SMX_ALIAS(__cudaRegisterSurface, __cudaRegisterTexture);
 
 // The host reaches a __managed__ variable through a pointer, which loading its module sets.
 SMX_EXPORT void __cudaRegisterManagedVar(Module* module, void** host_pointer,

@@ -127,10 +127,10 @@ Sampling sampling_of(const TextureReference& reference) {
 WorkQueue::Work bound_references(Context& context, const Module* module) {
   std::vector<std::pair<uint64_t, TextureDescriptor>> descriptors;
   for (auto [reference, descriptor] : context.resources.bindings) {
-    if (context.registry.module_of(reference) != module) continue;
+    const auto address = context.registry.address_in(*module, reference);
+    if (!address) continue;
     set_sampling(descriptor, sampling_of(*static_cast<const TextureReference*>(reference)));
-    descriptors.emplace_back(context.registry.variable(reference, context.device).address,
-                             descriptor);
+    descriptors.emplace_back(*address, descriptor);
   }
   return [&context, descriptors] {
     for (const auto& [address, descriptor] : descriptors) store(context, address, descriptor);
@@ -142,7 +142,7 @@ WorkQueue::Work bound_references(Context& context, const Module* module) {
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 SMX_EXPORT Status __cudaBindReference(const TextureReference* reference, const Resource* resource) {
   const auto body = [&](Context& context) {
-    if (context.registry.module_of(reference) == nullptr)
+    if (!context.registry.has_variable(reference))
       throw BadCall(Status::InvalidTexture, "that is not a texture or surface reference");
     TextureDescriptor descriptor;
     descriptor.levels[0].size = {0, 0, 0};

@@ -57,7 +57,7 @@ std::vector<Property> properties_of(const Settings& s) {
       {Int, 76, s.compute_capability % 10},   // minor
       {Size, 14, 256},                        // textureAlignment
       {Size, 51, 32},                         // texturePitchAlignment
-      {IntInCuda12, 15, 0},                   // deviceOverlap
+      {IntInCuda12, 15, 1},                   // deviceOverlap
       {Int, 16, s.sm_count},                  // multiProcessorCount
       {IntInCuda12, 17, 0},                   // kernelExecTimeoutEnabled
       {Int, 18, 0},                           // integrated
@@ -94,7 +94,8 @@ std::vector<Property> properties_of(const Settings& s) {
       {Int, 66, 32768, 2},                    // maxSurfaceCubemap, maxSurfaceCubemapLayered
       {Int, 68, 2046},                        // Its layers
       {Size, 30, 256},                        // surfaceAlignment
-      {Int, 0, 0, 7},                         // concurrentKernels to asyncEngineCount
+      {Int, 0, 0, 6},                         // concurrentKernels to tccDriver
+      {Int, 40, 1},                           // asyncEngineCount: programs take 0 for a broken GPU
       {Int, 41, 1},                           // unifiedAddressing
       {IntInCuda12, 36, s.dram_mts * 500},    // memoryClockRate
       {Int, 37, 64 * s.dram_channels},        // memoryBusWidth

@@ -98,9 +98,14 @@ void Registry::add_variable(Module* module, const void* host_variable, const cha
   variables_.try_emplace(host_variable, Variable{module, symbol});
 }
 
-const Module* Registry::module_of(const void* host_variable) const {
+std::optional<uint64_t> Registry::address_in(const Module& module,
+                                             const void* host_variable) const {
   const auto found = variables_.find(host_variable);
-  return found != variables_.end() ? found->second.module : nullptr;
+  if (found == variables_.end() || found->second.module != &module || !module.layout)
+    return std::nullopt;
+  const auto& addresses = module.layout->options.addresses;
+  const auto placed = addresses.find(found->second.symbol);
+  return placed != addresses.end() ? std::optional(placed->second) : std::nullopt;
 }
 
 Kernel& Registry::kernel(const void* host_function) {

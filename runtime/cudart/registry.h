@@ -60,7 +60,9 @@ class Registry {
   void add_kernel(Module* module, const void* host_function, const char* symbol);
   void add_variable(Module* module, const void* host_variable, const char* symbol);
 
-  const Module* module_of(const void* host_variable) const;  // Null if it is unknown.
+  bool has_variable(const void* host_variable) const { return variables_.contains(host_variable); }
+  // Nothing if it is another module's, or nvcc left it out because no kernel uses it.
+  std::optional<uint64_t> address_in(const Module& module, const void* host_variable) const;
 
   // These throw BadCall for an unknown address, and Error for code that smx cannot run.
   Kernel& kernel(const void* host_function);

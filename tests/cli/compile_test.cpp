@@ -112,6 +112,54 @@ TEST_F(Compile, SeparateFilesLinkWithTheirOwnPrivateNames) {
   EXPECT_EQ(count_of(smx({"disasm", "p"}).out, ".kernel "), 2);
 }
 
+// As Kepler-era makefiles do it: an old target, -lcuda, and the host's compiler to link.
+TEST_F(Compile, AnOldProjectBuildsAndKeepsItsRegisterLimit) {
+  write_file("k.cu", R"(
+      #include <cuda.h>
+      texture<int> numbers;
+      __global__ void many(volatile int* x) {
+        int held[40];
+        for (int i = 0; i < 40; ++i) held[i] = x[i];
+        for (int i = 0; i < 40; ++i) x[i] = held[39 - i] + tex1Dfetch(numbers, 0);
+      }
+      int main() {
+        size_t free_bytes = 0, bytes = 0;
+        int* x = 0;
+        cudaFuncAttributes attributes;
+        cuMemGetInfo(&free_bytes, &bytes);
+        cudaMalloc(&x, 160);
+        if (bytes >> 30 != 12 || cudaBindTexture(0, numbers, x) != cudaSuccess) return 1;
+        many<<<1, 1>>>(x);
+        cudaFuncGetAttributes(&attributes, many);
+        return attributes.numRegs;
+      })");
+  write_file("driver.c", R"(
+      #include <cuda_runtime_api.h>
+      int cuModuleLoad();
+      int load(struct cudaDeviceProp* gpu) {
+        return cuModuleLoad() + cudaThreadSynchronize() + gpu->clockRate;
+      })");
+  ASSERT_EQ(smx({"nvcc", "-arch", "sm_13", "-maxrregcount=32", "-c", "k.cu", "driver.c"}).status,
+            0);
+  EXPECT_THAT(run({"nm", "-u", "k.o"}).out, testing::Not(HasSubstr("__cxa_guard")));
+  ASSERT_EQ(run({nvcc(), "-cudart=shared", "-nodlink", "k.o", "-lcuda", "-o", "p"}).status, 0);
+  EXPECT_THAT(smx({"run", "p"}).status, AllOf(testing::Gt(24), testing::Le(32)));
+  ASSERT_EQ(smx({"nvcc", "k.o", "driver.o", "-lcuda", "-o", "p"}).status, 0);
+  expect_refusal(smx({"run", "p"}), "uses cuModuleLoad of CUDA's driver API");
+}
+
+TEST_F(Compile, AProgramNeedsNoKernel) {
+  write_file("query.cpp", R"(
+      #include <cuda_runtime.h>
+      int main() {
+        cudaDeviceProp gpu;
+        cudaGetDeviceProperties(&gpu, 0);
+        return gpu.clockRate / 5000;
+      })");
+  ASSERT_EQ(smx({"nvcc", "query.cpp", "-o", "p"}).status, 0);
+  EXPECT_EQ(smx({"run", "p"}).status, 149);
+}
+
 TEST_F(Compile, AProgramOfTodayMayUseTheOldNames) {
   write_file("k.cu",
              "struct surface { int texture; };\nint texture = 5;\n"

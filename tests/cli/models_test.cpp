@@ -50,6 +50,7 @@ std::vector<Case> all_cases() {
     for (const int size : {1, 31, 33}) cases.push_back({program, size});
   }
   for (const char* program : {"saxpy", "reduce", "bfs"}) cases.push_back({program, 1025});
+  cases.push_back({"saxpy", 63});
   for (const char* program :
        {"divergence", "doubles", "shuffles", "atomics", "constants", "local_arrays", "math"}) {
     for (const int size : {1, 161}) cases.push_back({program, size});
@@ -87,8 +88,8 @@ TEST_F(Models, TimingChangesNoResultAndNoInstructionCount) {
   const std::string program = kBuiltKernels + "divergence";
   // On two SMs, a scheduler has several warps to choose from.
   const Observed base = observe("sc", {"--set", "sm.count=2", program, "1025"});
-  for (const char* setting :
-       {"scheduler.policy=lrr", "scheduler.dual_issue=false", "crossbar.latency=7", "sm.count=1"}) {
+  for (const char* setting : {"scheduler.policy=lrr", "scheduler.dual_issue=false",
+                              "crossbar.latency=7", "dram.latency=977", "sm.count=1"}) {
     const Observed other =
         observe("sc", {"--set", "sm.count=2", "--set", setting, program, "1025"});
     EXPECT_TRUE(other.copies == base.copies) << setting;
@@ -101,6 +102,32 @@ TEST_F(Models, TimingChangesNoResultAndNoInstructionCount) {
 TEST_F(Models, ThreadsChangeNothing) {
   const std::string program = kBuiltKernels + "atomics";
   expect_same(observe("sc", {"--threads", "2", program, "1025"}), observe("sc", {program, "1025"}));
+}
+
+using Extremes = CommandTest;
+
+// A value either runs a program, or is refused for not suiting another setting or the launch.
+TEST_F(Extremes, OfEverySettingRunOrAreRefusedByName) {
+  size_t ran = 0;
+  size_t tried = 0;
+  const auto try_value = [&](const std::string& key, unsigned value) {
+    const std::string setting = key + "=" + std::to_string(value);
+    const Result result = smx({"run", "--set", setting, kKernelSources + "saxpy.s"});
+    ++tried;
+    ran += result.status == 0 ? 1 : 0;
+    if (result.status == 0) {
+      EXPECT_THAT(result.out, EndsWith(" PASS\n")) << setting;
+    } else {
+      EXPECT_THAT(result.err, testing::AnyOf(HasSubstr(key), HasSubstr("cannot launch")));
+    }
+  };
+#define SMX_NUMBER(member, key, initial, minimum, maximum, meaning) \
+  try_value(key, minimum);                                          \
+  try_value(key, maximum);
+#define SMX_SWITCH(...)
+#define SMX_OPTION(...)
+#include "arch/settings.def"
+  EXPECT_GT(ran, tried * 3 / 4);
 }
 
 using Stats = CommandTest;
@@ -133,11 +160,9 @@ TEST_F(Stats, OfFuncHaveNoCycles) {
   EXPECT_FALSE(stats["kernels"][0].contains("cycles"));
 }
 
-TEST_F(Stats, OfRtlEqualThoseOfScWithAWaveform) {
+TEST_F(Stats, OfSomeRtlSmsEqualThoseOfSc) {
   const std::string program = kKernelSources + "saxpy.s";
-  expect_same(observe("cosim", {"--rtl-sms", "0,2-3", "--wave", "w.fst", program}),
-              observe("sc", {program}));
-  EXPECT_GT(read_file("w.fst").size(), 10000);
+  expect_same(observe("cosim", {"--rtl-sms", "0,2-3", program}), observe("sc", {program}));
 }
 
 }  // namespace

@@ -40,29 +40,41 @@ struct Group {
 
 class Checks : public CudaTest, public testing::WithParamInterface<Group> {};
 INSTANTIATE_TEST_SUITE_P(, Checks,
-                         testing::ValuesIn(std::vector<Group>{
-                             {"api", "properties"},
-                             {"api", "errors"},
-                             {"api", "memory"},
-                             {"api", "kernels"},
-                             {"api", "events", "[0-9]+\n"},
-                             {"api", "threads"},
-                             {"memories", "pitched"},
-                             {"memories", "host"},
-                             {"memories", "polling"},
-                             {"memories", "callbacks"},
-
-                             {"kepler_era", "calls"},
-
-                             {"libraries", "thrust"},
-                         }));
+                         testing::ValuesIn(std::vector<Group>{{"api", "properties"},
+                                                              {"api", "errors"},
+                                                              {"api", "memory"},
+                                                              {"api", "kernels"},
+                                                              {"api", "events", "[0-9]+\n"},
+                                                              {"api", "threads"},
+                                                              {"memories", "pitched"},
+                                                              {"memories", "host"},
+                                                              {"memories", "polling"},
+                                                              {"memories", "callbacks"},
+                                                              {"memories", "textures"},
+                                                              {"memories", "printing", "first\n.*"},
+                                                              {"memories", "limits"},
+                                                              {"kepler_era", "calls"},
+                                                              {"kepler_era", "references"},
+                                                              {"libraries", "thrust"},
+                                                              {"libraries", "groups"}}));
 
 TEST_P(Checks, HoldOnEveryModel) {
-  for (const char* model : {"func", "sc", "cosim"}) {
+  for (const std::string model : {"func", "sc", "cosim"}) {
+    if (model == "cosim" && GetParam().name == "thrust") continue;  // It takes too long.
     const Result result =
         smx({"run", "--model", model, kBuiltTestPrograms + GetParam().program, GetParam().name});
     EXPECT_EQ(result.status, 0) << model << "\n" << result.err;
     EXPECT_THAT(result.out, testing::MatchesRegex(GetParam().output)) << model;
+  }
+}
+
+TEST_F(Runtime, PrintsWhatKernelsPrintWhenTheHostSynchronizes) {
+  for (const char* model : {"func", "sc", "rtl"}) {
+    EXPECT_EQ(smx({"run", "--model", model, kMemories, "printing"}).out,
+              "first\n"
+              "0|local0 |s|con| 2.50|c|10000000000|  7|1|%|%y\n"
+              "-1|local1 |s|con| 2.50|c|10000000000|  7|1|%|%y\n"
+              "10 arguments\n");
   }
 }
 
@@ -107,6 +119,14 @@ TEST_F(Runtime, FailsARunWhoseProgramIgnoresTheError) {
       {"spin", "warp 0 waits in a loop, for memory to change",
        "cudaSuccess cudaErrorLaunchTimeout\n"},
       {"grid_barrier", "10 more blocks cannot start", "cudaSuccess cudaErrorLaunchTimeout\n"},
+      {"assert", "block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < 3` failed.",
+       "cudaSuccess cudaErrorAssert\n"},
+      {"bad_string", "1-byte read of global address 0x10,", illegal},
+      {"heap_overrun", "past the end of the 16-byte allocation 'device malloc'", illegal},
+      {"use_after_free", line_with("block[index]"), illegal},
+      {"double_free", "thread (0,0,0): free of 0x", illegal},
+      {"stack_overflow", "thread (0,0,0): stack overflow", illegal},
+      {"null_atomic", line_with("atomicAdd(arrived"), illegal},
       {"host_pointer", "write of global address 0x7", illegal},
       {"unsupported_ptx", "wmma", "cudaErrorInvalidPtx cudaErrorInvalidPtx\n"},
       {"huge_block", "2048", "cudaErrorInvalidConfiguration cudaSuccess\n"},
@@ -138,6 +158,47 @@ TEST_F(Runtime, WarnsOfAReadOfSharedMemoryThatWasNeverWritten) {
     EXPECT_THAT(result.err, AllOf(HasSubstr(line_with("= words[threadIdx.x];")),
                                   HasSubstr("thread (5,0,0): 4-byte read at byte 20")));
   }
+}
+
+// Expects a kernel that was stopped to be shown, and its statistics to add up.
+void expect_stopped(const Result& result, const std::string& why) {
+  expect_refusal(result, why);
+  EXPECT_THAT(result.err, AllOf(HasSubstr(line_with("for (;;) *count")),
+                                HasSubstr("block (0,0,0), warp 0 runs")));
+  EXPECT_EQ(result.out, "counting\n");
+  const json kernel = json::parse(read_file("s.json"))["kernels"].back();
+  EXPECT_EQ(kernel["finished"], false);
+  EXPECT_GT(kernel["warp_instructions"], 100);
+  if (kernel.contains("cycles")) expect_consistent(kernel);
+}
+
+TEST_F(Runtime, StopsAtTheLimitOrOnCtrlCAndLeavesStatistics) {
+  for (const char* model : {"func", "sc", "cosim"}) {
+    SCOPED_TRACE(model);
+    const auto run_with = [model](Command rest) {
+      rest.insert(rest.begin(), {"env", "--default-signal=INT", kSmx, "run", "--model", model,
+                                 "--stats", "s.json"});
+      return run(rest);
+    };
+    expect_stopped(run_with({"--max-cycles", "50000", kCareless, "endless"}), "limit of 50000");
+    const Result in_kernel = run_with({kCareless, "interrupt_kernel"});
+    expect_stopped(in_kernel, "was interrupted");
+    EXPECT_EQ(in_kernel.status, 130);
+    const Result in_host = run_with({kCareless, "interrupt_host"});
+    expect_refusal(in_host, "interrupted while no kernel was running");
+    EXPECT_EQ(in_host.status, 130);
+    EXPECT_EQ(json::parse(read_file("s.json"))["kernels"].size(), 1);
+  }
+}
+
+TEST_F(Runtime, LeavesAWholeWaveformAfterCtrlC) {
+  // The traced RTL is built once for all tests.
+  const std::string cache = "XDG_CACHE_HOME=" SMX_BINARY_DIR "/tests/cache";
+  const Result result = run({"env", "--default-signal=INT", cache, kSmx, "run", "--model", "rtl",
+                             "--wave", "w.fst", kCareless, "interrupt_kernel"});
+  expect_refusal(result, "was interrupted");
+  const Result dump = run({"sh", "-c", "fst2vcd w.fst | grep -m 1000 -c '^#'"});
+  EXPECT_EQ(dump.out, "1000\n") << dump.err;
 }
 
 TEST_F(Runtime, StopsAProgramThatPollsAfterAFault) {

@@ -19,7 +19,8 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 }
 
 Result validate() {
-  return run({kScripts + "validate.sh", SMX_BINARY_DIR "/bin", ".", "func", "sc"});
+  const std::string programs = SMX_BINARY_DIR "/bin";
+  return run({kScripts + "validate.sh", programs, ".", "func", "sc"});
 }
 
 class Validation : public CudaTest {

@@ -84,6 +84,8 @@ void properties() {
   BOTH(maxTexture2DLayered[2], MaxTexture2DLayeredLayers, 2048);
   BOTH(maxSurface2D[1], MaxSurface2DHeight, 32768);
   BOTH(maxSurfaceCubemapLayered[1], MaxSurfaceCubemapLayeredLayers, 2046);
+  BOTH(deviceOverlap, GpuOverlap, 1);
+  BOTH(asyncEngineCount, AsyncEngineCount, 1);
   BOTH(managedMemory, ManagedMemory, 1);
   BOTH(hostRegisterSupported, HostRegisterSupported, 1);
   BOTH(surfaceAlignment, SurfaceAlignment, 256);

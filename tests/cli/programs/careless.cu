@@ -91,6 +91,7 @@ int main(int, char** argv) {
   if (what == "double_free") misuse_heap<<<1, 1>>>(kept, 2, 0);
   if (what == "stack_overflow") overflow<<<1, 1>>>(data);
   if (what == "read_unset") read_unset<<<1, 32>>>(data);
+  if (what == "null_atomic") wait_for_all_blocks<<<1, 1>>>(nullptr);
   if (what == "host_pointer") store<<<1, 1>>>(reinterpret_cast<int*>(argv));
   if (what == "graph") cudaGraphCreate(nullptr, 0);
   if (what == "interrupt_host" || what == "interrupt_kernel") {

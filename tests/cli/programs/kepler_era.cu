@@ -4,7 +4,7 @@
 
 using Floats = std::vector<float>;
 
-texture<float> line;
+texture<float> line, never_read;
 static texture<uchar2, 1, cudaReadModeNormalizedFloat> bytes;
 texture<float, cudaTextureType2D> image;
 surface<void, cudaSurfaceType2D> canvas;
@@ -78,6 +78,7 @@ void references() {
   OK(cudaBindTexture(&offset, line, values + 3));
   OK(cudaBindTexture(0, &bytes, upload(std::vector<unsigned char>{0, 0, 0, 255}),
                      &bytes.channelDesc, 4));
+  OK(cudaBindTexture(0, never_read, values));
   OK(cudaBindTexture2D(0, image, values + 8, 2, 1, 32));
   look<<<1, 1>>>(out);
   CHECK(offset == 0 && download(out, 3) == Floats{5, 1, 9});
