@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "arch/execute.h"
-#include "arch/warp_paths.h"
 #include "sc_models/chip/block_distributor.h"
 #include "sc_models/chip/copy_engine.h"
 #include "sc_models/chip/crossbar.h"
@@ -20,9 +19,6 @@ namespace smx {
 namespace {
 
 constexpr uint64_t kProgressCycles = 1024;
-
-// A warp that only waits has tried each of its paths after this many passes.
-constexpr uint64_t kPassesOfDeadlock = (kWarpSize + 1) * WarpPaths::kYieldPatience;
 
 std::string numbered(std::string_view name, unsigned number) {
   return fmt::format("{}{}", name, number);
@@ -258,16 +254,12 @@ void Chip::look_for_deadlock(uint64_t cycle) {
     for (SmPort& port : parts_->ports) port.probe().restart_waits();
     return;
   }
-  bool any_waits = false;
-  for (SmPort& port : parts_->ports) {
-    const auto passes = port.probe().fewest_waits();
-    if (passes && *passes < kPassesOfDeadlock) return;
-    any_waits |= passes.has_value();
-  }
+  auto polling = ProbeReader::Polling::None;
+  for (SmPort& port : parts_->ports) polling = std::max(polling, port.probe().polling());
   // A warp that is not polling may still await a slow reply.
   const uint64_t patience =
       uint64_t{kRequestCredits} * (2 * settings().link_latency + settings().dram_latency);
-  if (any_waits && cycle - run_->last_activity_cycle > patience)
+  if (polling == ProbeReader::Polling::InVain && cycle - run_->last_activity_cycle > patience)
     throw deadlock(run_->resident.grid, places(), parts_->distributor.blocks_waiting());
 }
 

@@ -4,9 +4,13 @@
 #include <utility>
 
 #include "arch/service.h"
+#include "arch/warp_paths.h"
 
 namespace smx {
 namespace {
+
+// After so many passes of its loop, a warp has acted on what memory now holds.
+constexpr uint64_t kFreshPasses = 8;
 
 template <typename Counts>
 uint64_t sum(const Counts& counts) {
@@ -62,9 +66,10 @@ void ProbeReader::look_at_issues(const SmOutputs& out) {
       }
       if (!grid_->only_waits_at(pc)) continue;
       ++tally_.waiting_instructions;
-      // The more lanes a path has, the fewer other paths there can be for the warp to try.
-      if (grid_->instruction_at(pc).opcode == Opcode::Bra)
-        waits_[issue.warp] += (kWarpSize + 1) / (kWarpSize + 1 - std::popcount(lanes));
+      if (grid_->instruction_at(pc).opcode != Opcode::Bra) continue;
+      ++waits_[issue.warp].passes;
+      waits_[issue.warp].most_lanes =
+          std::max<unsigned>(waits_[issue.warp].most_lanes, std::popcount(lanes));
     }
   }
 }
@@ -89,15 +94,22 @@ uint64_t ProbeReader::useful_instructions() const {
   return sum(tally_.slots[1]) + 2 * sum(tally_.slots[2]) - tally_.waiting_instructions;
 }
 
-std::optional<uint64_t> ProbeReader::fewest_waits() const {
-  std::optional<uint64_t> fewest;
+ProbeReader::Polling ProbeReader::polling() const {
+  Polling result = Polling::None;
+  const unsigned warps = slots_.block_warps();
   for (unsigned warp = 0; warp < kMaxWarps; ++warp) {
-    if (has_bit(slots_.taken(), std::min(warp / slots_.block_warps(), kMaxBlocks)) &&
-        grid_->only_waits_at(last_pc_[warp])) {
-      fewest = std::min(fewest.value_or(waits_[warp]), waits_[warp]);
+    if (!has_bit(slots_.taken(), std::min(warp / warps, kMaxBlocks)) ||
+        !grid_->only_waits_at(last_pc_[warp])) {
+      continue;
     }
+    // Each lane outside the widest path may be a path of its own, which is yet to get a turn.
+    const unsigned other_paths =
+        std::popcount(grid_->warp_lanes(warp % warps)) - waits_[warp].most_lanes;
+    if (waits_[warp].passes < kFreshPasses + other_paths * (WarpPaths::kYieldPatience + 1))
+      return Polling::Hopeful;
+    result = Polling::InVain;
   }
-  return fewest;
+  return result;
 }
 
 uint64_t ProbeReader::serve(uint64_t slot, uint64_t word) const {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -46,9 +45,10 @@ class ProbeReader {
   KernelFault deadlock_fault() const { return deadlock(*grid_, places()); }
   // Instructions issued outside loops that only wait.
   uint64_t useful_instructions() const;
-  // The fewest passes that any warp in such a loop has made since restart_waits(), if any is.
-  std::optional<uint64_t> fewest_waits() const;
-  void restart_waits() { waits_.fill(0); }
+  // Whether warps are in such loops, and all have tried every path since restart_waits().
+  enum class Polling : uint8_t { None, InVain, Hopeful };
+  Polling polling() const;
+  void restart_waits() { waits_.fill({}); }
 
   // One exchange of a thread with the host. Throws KernelFault.
   uint64_t serve(uint64_t slot, uint64_t word) const;
@@ -67,6 +67,11 @@ class ProbeReader {
     uint64_t waiting_instructions = 0;
   };
 
+  struct Waits {
+    uint64_t passes = 0;
+    unsigned most_lanes = 0;
+  };
+
   void look_at_issues(const SmOutputs& out);
   void check(const AccessProbe& access, uint64_t cycle);
 
@@ -78,7 +83,7 @@ class ProbeReader {
   uint32_t code_size_ = 0;
   Tally tally_;
   std::array<uint32_t, kMaxWarps + 1> last_pc_{};  // The last entry takes slots with no issue.
-  std::array<uint64_t, kMaxWarps> waits_{};
+  std::array<Waits, kMaxWarps> waits_{};
   AccessChecker checker_;
   std::vector<StrayRead> stray_reads_;
 };
