@@ -135,6 +135,15 @@ TEST(Locks, LanesWaitForEachOtherInTurn) {
       .expect(32, [](uint32_t id) { return 31 - id; });
 }
 
+TEST(Locks, WhatWasSeenMayPassThroughMemory) {
+  Program{.body = R"(.local .u32 seen; sub.u32 y32, 31, id;
+      SPIN: ld.volatile.global.u32 x32, [turn]; st.local.u32 [seen], x32;
+      ld.local.u32 d32, [seen]; setp.ne.u32 p, d32, y32; @p bra SPIN;
+      red.global.add.u32 [turn], 1;)",
+          .module = ".global .u32 turn;"}
+      .expect(32, [](uint32_t id) { return 31 - id; });
+}
+
 TEST(OldCode, AWarpStaysInStepWithoutBeingTold) {
   Program{R"(.shared .u32 sums[32]; mov.u32 x32, sums; mad.lo.u32 x32, id, 4, x32;
       mov.u32 d32, id; st.volatile.shared.u32 [x32], d32; mov.u32 b32, 1;
@@ -143,6 +152,15 @@ TEST(OldCode, AWarpStaysInStepWithoutBeingTold) {
       st.volatile.shared.u32 [x32], d32;
       SKIP: shl.b32 b32, b32, 1; setp.lt.u32 p, b32, 32; @p bra AGAIN;)"}
       .expect(32, [](uint32_t id) { return id * (id + 1) / 2; });
+}
+
+TEST(OldCode, LanesWaitOutALongLoopThatOnlyLooksLikePolling) {
+  Program{R"(.shared .u32 cell; mul.lo.u32 x32, id, 9;
+      AGAIN: ld.volatile.shared.u32 y32, [cell]; st.volatile.shared.u32 [cell], y32;
+      atom.shared.add.u32 y32, [cell], y32;
+      sub.u32 x32, x32, 1; setp.gt.s32 p, x32, 0; @p bra AGAIN;
+      activemask.b32 d32;)"}
+      .expect(32, [](uint32_t) { return 0xffffffff; });
 }
 
 TEST(SpecialRegisters, DescribeTheLaneAndTheLaunch) {

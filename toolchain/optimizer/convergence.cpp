@@ -9,6 +9,7 @@
 
 #include "arch/lanes.h"
 #include "toolchain/optimizer/passes.h"
+#include "toolchain/optimizer/polling.h"
 
 namespace smx::ptx {
 namespace {
@@ -27,27 +28,11 @@ bool differs_by_lane(const Operation& operation) {
          (row.space != Space::None && row.action != Action::Load);
 }
 
-// The blocks that end a loop in which some access polls memory.
-std::vector<bool> find_polling_latches(const std::vector<Block>& blocks) {
-  std::vector<bool> latches(blocks.size());
-  BlockId after_last_poll = 0;
-  for (BlockId id = 0; id < blocks.size(); ++id) {
-    for (const Operation& operation : blocks[id].code) {
-      const bool reads_lock = operation.row().action == Action::LoadLock;
-      if (operation.polls || reads_lock) after_last_poll = id + 1;
-    }
-    for (const BlockId next : blocks[id].successors) {
-      if (next < after_last_poll && !(next == id && blocks[id].retries_lock)) latches[id] = true;
-    }
-  }
-  return latches;
-}
-
 class Convergence {
  public:
   explicit Convergence(Graph& graph)
       : blocks_(graph.blocks),
-        polls_(find_polling_latches(blocks_)),
+        polls_(find_polling_latches(graph)),
         varies_(graph.values.size()),
         split_(blocks_.size()),
         merges_(blocks_.size()) {
