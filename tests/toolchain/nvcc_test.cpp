@@ -24,7 +24,8 @@ class Nvcc : public testing::Test {
   // The program compares the GPU's results with the host's.
   static void check_language(const std::string& name, const Command& options) {
     const std::string program = SMX_BINARY_DIR "/tests/toolchain/" + name;
-    Command build{kSmx, "nvcc", SMX_SOURCE_DIR "/tests/toolchain/language.cu", "-o", program};
+    const std::string source = SMX_SOURCE_DIR "/tests/toolchain/language.cu";
+    Command build{kSmx, "nvcc", source, "-o", program};
     build.insert(build.end(), options.begin(), options.end());
     output_of(build);
     for (const char* model : {"func", "sc"}) {

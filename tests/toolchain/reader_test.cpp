@@ -91,6 +91,13 @@ TEST(Messages, StateEachLimit) {
     loops += fmt::format("L{}: ", i) + "ld.volatile.u32 r0, [d]; setp.eq.u32 p, r0, 0;";
   for (unsigned i = 5000; i-- > 0;) loops += fmt::format("@p bra L{};", i);
   EXPECT_THAT(error_in(loops), HasSubstr("test.ptx:4: k: its loops nest over 4096 deep"));
+  std::string branches, uses;
+  for (unsigned i = 0; i < 5000; ++i) {
+    branches += fmt::format("@p bra END; ld.volatile.u32 v{0}, [d]; setp.eq.u32 p, v{0}, 0;", i);
+    uses += fmt::format("st.volatile.u32 [d], v{};", i);
+  }
+  EXPECT_THAT(error_in(".reg .b32 v<5000>;" + branches + "END:" + uses),
+              HasSubstr("merge over 16000000 values"));
   EXPECT_THAT(error_in(".local .b8 big[600000];"), HasSubstr("over 524288 bytes of local memory"));
   EXPECT_THAT(error_of(kHeader + ".const .b8 big[65537];"),
               HasSubstr("the 65536 bytes of constant memory"));
@@ -123,7 +130,7 @@ TEST(Reader, KeepsLineInformationAndSkipsDebugSections) {
       )" + last +
            R"( }
       .file 1 "/home/me/my kernel.cu", 1700000000, 99
-      .file 2 "/usr/local/cuda/bin/../include/atomics.hpp"
+      .file 2 "/opt/cuda-13.0/include/device_atomic_functions.hpp"
       .section .debug_str { $L__info_string0: .b8 95,90,0 })";
   };
   const KernelImage kernel =

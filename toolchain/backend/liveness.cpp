@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "arch/error.h"
+
 namespace smx::ptx {
 namespace {
 
@@ -55,6 +57,7 @@ Liveness::Liveness(const Graph& graph) {
   std::vector<uint32_t> last(blocks.size());  // The value's last position in each visited block.
   std::vector<BlockId> visited;
   std::vector<Place> pending;
+  size_t live_blocks = 0;
   for (ValueId value = 0; value < definitions.size(); ++value) {
     first_.push_back(intervals_.size());
     const Place definition = definitions[value];
@@ -72,6 +75,10 @@ Liveness::Liveness(const Graph& graph) {
       visited.push_back(id);
       if (id == definition.block) continue;
       for (const BlockId before : blocks[id].predecessors) pending.push_back(end_of(before));
+    }
+    live_blocks += visited.size();
+    if (live_blocks > kMaxLiveBlocks) {
+      throw Error("its values are alive in over {} blocks in all", kMaxLiveBlocks);
     }
     std::sort(visited.begin(), visited.end());
     for (const BlockId id : visited) {

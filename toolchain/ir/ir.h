@@ -25,6 +25,10 @@ using BlockId = uint32_t;
 constexpr uint32_t kNone = UINT32_MAX;
 constexpr uint32_t kSignBit = 0x8000'0000;
 
+// Some work grows with values times blocks. These bound it, far above what programs need.
+constexpr size_t kMaxLiveBlocks = 64'000'000;  // The blocks in which a value is alive, summed.
+constexpr size_t kMaxPhiInputs = 16'000'000;
+
 enum class Storage : uint8_t { Register, Predicate, Carry };
 
 // Once registers are allocated, a value's number is its register, or this plus its predicate.

@@ -1,6 +1,7 @@
 // Static single assignment, built with dominance frontiers (Cytron and others).
 #include <utility>
 
+#include "arch/error.h"
 #include "toolchain/ir/flow.h"
 
 namespace smx::ptx {
@@ -64,6 +65,7 @@ std::vector<std::vector<ValueId>> place_phis(const Graph& graph) {
   const BlockLists frontiers = dominance_frontiers(graph.blocks);
   BlockLists assignments = assignments_to_merge(graph);
   std::vector<std::vector<ValueId>> merged(graph.blocks.size());
+  size_t inputs = 0;
   for (ValueId variable = 0; variable < assignments.size(); ++variable) {
     std::vector<BlockId>& pending = assignments[variable];
     while (!pending.empty()) {
@@ -72,6 +74,8 @@ std::vector<std::vector<ValueId>> place_phis(const Graph& graph) {
       for (const BlockId block : frontiers[from]) {
         if (!merged[block].empty() && merged[block].back() == variable) continue;
         merged[block].push_back(variable);
+        inputs += graph.blocks[block].predecessors.size();
+        if (inputs > kMaxPhiInputs) throw Error("its branches merge over {} values", kMaxPhiInputs);
         pending.push_back(block);
       }
     }

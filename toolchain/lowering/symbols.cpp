@@ -62,7 +62,9 @@ Symbol& Context::declared(uint32_t index, uint32_t number) {
 
 Symbol* Context::find(std::string_view name) {
   const Body& body = *frame().body;
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  constexpr size_t kMaxDigits = 10;
+  const size_t digits = std::max(name.find_last_not_of("0123456789") + 1,
+                                 name.size() - std::min(name.size(), kMaxDigits));
   for (uint32_t id = statement_->scope;; id = body.scopes[id].parent) {
     const Body::Scope& scope = body.scopes[id];
     for (size_t split = digits; split < name.size(); ++split) {

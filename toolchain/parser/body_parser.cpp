@@ -11,10 +11,25 @@
 namespace smx::ptx {
 namespace {
 
-// Whether a file is a header of the CUDA Toolkit, of the system, or of our own.
+// Whether a file is a header of the CUDA Toolkit, wherever that lies, of the system, or our own.
 bool is_library(std::string_view path) {
-  return std::ranges::any_of(std::array{"/bin/..", "/targets/", "/usr/include/", "/kepler_era",
-                                        "_functions.h", "_intrinsics.h"},
+  static constexpr std::array kParts{"/bin/..",
+                                     "/targets/",
+                                     "/usr/include/",
+                                     "/kepler_era/",
+                                     "/cccl/",
+                                     "/cub/",
+                                     "/thrust/",
+                                     "/crt/",
+                                     "/include/cuda/",
+                                     "/cooperative_groups",
+                                     "/cuda_fp16.",
+                                     "/cuda_bf16.",
+                                     "/device_atomic_functions.",
+                                     "/device_double_functions.",
+                                     "/include/sm_",
+                                     "_indirect_functions.h"};
+  return std::ranges::any_of(kParts,
                              [&](const char* part) { return path.find(part) != path.npos; });
 }
 
