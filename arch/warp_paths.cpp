@@ -6,6 +6,15 @@
 #include "arch/kernel.h"
 
 namespace smx {
+namespace {
+
+bool is_uniform(const Lanes& values) {
+  uint32_t differences = 0;
+  for (const uint32_t value : values) differences |= value ^ values[0];
+  return differences == 0;
+}
+
+}  // namespace
 
 void WarpPaths::start(LaneMask lanes) {
   live_ = active_ = lanes;
@@ -28,7 +37,8 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
   if (active_ == live_) {  // A converged warp that stays so needs no lane's PC.
     yields_ = 0;
     if (guarded == 0) return {next, false};
-    if (guarded == live_ && opcode != Opcode::Brx) {
+    const bool may_split = opcode == Opcode::Brx || (opcode == Opcode::WarpSync && !is_uniform(b));
+    if (guarded == live_ && !may_split) {
       if (opcode == Opcode::Exit || opcode == Opcode::Trap) live_ = active_ = 0;
       return {opcode == Opcode::Bra ? target : next, opcode == Opcode::Bar};
     }
@@ -74,9 +84,16 @@ void WarpPaths::park(LaneMask lanes, uint32_t pc) {
 }
 
 void WarpPaths::release_warp_syncs() {
-  const LaneMask missing = live_ & ~at_warp_sync_;
-  for (const unsigned lane : SetBits(at_warp_sync_)) {
-    if ((sync_mask_[lane] & missing) == 0) at_warp_sync_ &= ~bit(lane);
+  const LaneMask waiting = at_warp_sync_;
+  for (const unsigned lane : SetBits(waiting)) {
+    const LaneMask awaited = sync_mask_[lane] & live_;
+    if ((awaited & ~waiting) != 0) continue;
+    // Those at a WARPSYNC that leaves this lane out are at another one.
+    LaneMask elsewhere = 0;
+    for (unsigned other = 0; other < kWarpSize; ++other) {
+      elsewhere |= (~sync_mask_[other] >> lane & 1) << other;
+    }
+    if (has_bit(elsewhere, lane) || (awaited & elsewhere) == 0) at_warp_sync_ &= ~bit(lane);
   }
 }
 

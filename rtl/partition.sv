@@ -160,6 +160,7 @@ module partition
       .ready_i      (ready),
       .picked_o     (picked),
       .issued_i     (issue[0]),
+      .polls_i      ((issue[0] && first.polls) || (issue[1] && second.polls)),
       .last_o       (last_issued)
   );
 

@@ -96,6 +96,7 @@ package sm_pkg;
     logic [2:0]       shared_period;
     space_e           space;
     action_e          action;
+    logic             polls;          // The warp may be waiting for another.
     logic [4:0]       bytes;          // That each lane accesses.
     logic [Slots-1:0] slots_used;
     logic [Slots-1:0] slots_scalar;   // Those that take the immediate or constant.

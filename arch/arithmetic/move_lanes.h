@@ -44,7 +44,8 @@ inline Flagged compute(const In<Opcode::Shfl>& in) {
                                            (is(Shuffle::BFLY) & (in.lane ^ operand)));
   const uint32_t in_range =
       choose(is(Shuffle::UP), ones_if(source >= limit), ones_if(source <= limit));
-  return {in.every_a[static_cast<int32_t>(choose<uint32_t>(in_range, source, in.lane))], in_range};
+  const auto from = choose<uint32_t>(in_range, source, in.lane);
+  return {in.every_a[static_cast<int32_t>(from)] & (0U - (in.active >> from & 1)), in_range};
 }
 
 }  // namespace smx::arithmetic

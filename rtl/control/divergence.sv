@@ -61,6 +61,13 @@ module divergence
     return dispatch_i[1] ? second_operands_i[slot][lane] : first_operands_i[slot][lane];
   endfunction
 
+  // The waiting lanes that have come to this lane's WARPSYNC, and not to one that leaves it out.
+  function automatic mask_t met_by(logic [4:0] lane, mask_t waiting);
+    mask_t includes_lane;
+    for (int other = 0; other < WarpSize; other++) includes_lane[other] = sync_masks[other][lane];
+    return includes_lane[lane] ? waiting & includes_lane : waiting;
+  endfunction
+
   always_comb begin
     paths = '0;
     lane_pcs = '0;
@@ -72,7 +79,7 @@ module divergence
       automatic opcode_e opcode = operation.opcode;
       automatic pc_t next = operation.tag.pc + 1'b1;
       automatic pc_t target = operation.tag.pc + pc_t'(operation.immediate);
-      automatic mask_t missing, runnable;
+      automatic mask_t waiting, runnable;
       paths = paths_q[index_t'(warp_o)];
       lane_pcs = lane_pcs_q[index_t'(warp_o)];
       sync_masks = sync_masks_q[index_t'(warp_o)];
@@ -106,10 +113,12 @@ module divergence
       end
 
       // Lanes that no longer wait for others go on.
-      missing = paths.live & ~paths.at_warp_sync;
-      if (paths.at_warp_sync != '0) begin
+      waiting = paths.at_warp_sync;
+      if (waiting != '0) begin
         for (int lane = 0; lane < WarpSize; lane++) begin
-          if ((sync_masks[lane] & missing) == '0) paths.at_warp_sync[lane] = 1'b0;
+          if ((sync_masks[lane] & paths.live & ~met_by(5'(lane), waiting)) == '0) begin
+            paths.at_warp_sync[lane] = 1'b0;
+          end
         end
       end
       arrives_o = paths.live != '0 && paths.at_barrier == paths.live;

@@ -85,7 +85,7 @@ module execution_unit
             sfu_pkg::sfu_lane(opcode, mods, a, d);
           end else begin
             shuffle_pkg::shuffle_source(mods, lane, b[31:0], c[31:0], source, pd);
-            d = 64'(operands_q[SlotA][source]);
+            d = active[source] ? 64'(operands_q[SlotA][source]) : '0;
           end
           values[0][lane] = d[31:0];
           values[1][lane] = d[63:32];

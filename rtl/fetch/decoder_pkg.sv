@@ -42,6 +42,7 @@ package decoder_pkg;
     out.shared_period = row.shared_period;
     out.space = row.space;
     out.action = row.action;
+    out.polls = row.opcode == OpYield || row.action == ActionLoadLock;
     out.usage.unit = row.unit;
     out.usage.throttle = row.throttle;
 

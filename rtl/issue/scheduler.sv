@@ -1,7 +1,8 @@
 // The warp scheduler's policy: which ready warp issues.
 //
 // Greedy-then-oldest stays with the warp that issued last while it is ready, and otherwise takes
-// the one that arrived first. Loose round-robin takes the next ready warp after the last.
+// the oldest. A warp that polls or tries for a lock is left, and becomes the youngest, or it could
+// starve the warp that it waits for. Loose round-robin takes the next ready warp after the last.
 module scheduler
   import sm_pkg::*;
 #(
@@ -17,9 +18,13 @@ module scheduler
     input  logic [Warps-1:0] ready_i,
     output warp_t            picked_o,  // Meaningless if no warp is ready.
     input  logic             issued_i,
+    input  logic             polls_i,   // What the picked warp issues.
     output warp_t            last_o
 );
-  logic [Warps-1:0][Warps-1:0] older_q;  // older_q[w] is the warps that arrived before w.
+  typedef logic [Warps-1:0][Warps-1:0] ages_t;
+
+  ages_t older_q;  // older_q[w] is the warps that are older than w.
+  logic stays_q;
   logic [31:0] ready;
 
   assign ready = 32'(ready_i);
@@ -28,22 +33,36 @@ module scheduler
     picked_o = last_o;
     if (policy_i == PolicyLrr) begin
       picked_o = next_in_circle(ready, last_o);
-    end else if (ready != '0 && !ready[last_o]) begin
+    end else if (ready != '0 && !(stays_q && ready[last_o])) begin
       for (int warp = 0; warp < Warps; warp++) begin
         if (ready_i[warp] && (older_q[warp] & ready_i) == '0) picked_o = warp_t'(warp);
       end
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    if (!rst_ni) last_o <= '0;
-    else if (issued_i) last_o <= picked_o;
+  function automatic ages_t with_youngest(ages_t older, warp_t youngest);
+    logic [Warps-1:0] others = ~(Warps'(1) << youngest);
+    ages_t updated;
+    for (int warp = 0; warp < Warps; warp++) begin
+      updated[warp] = others[warp] ? older[warp] & others : others;
+    end
+    return updated;
+  endfunction
 
-    if (launch_i) begin
-      automatic logic [Warps-1:0] others = ~(Warps'(1) << launch_warp_i);
-      for (int warp = 0; warp < Warps; warp++) begin
-        older_q[warp] <= others[warp] ? older_q[warp] & others : others;
-      end
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      last_o  <= '0;
+      stays_q <= 1'b0;
+    end else if (issued_i) begin
+      last_o  <= picked_o;
+      stays_q <= !polls_i;
+    end
+
+    if (polls_i || launch_i) begin
+      automatic ages_t older = older_q;
+      if (polls_i) older = with_youngest(older, picked_o);
+      if (launch_i) older = with_youngest(older, launch_warp_i);
+      older_q <= older;
     end
   end
 endmodule

@@ -72,6 +72,7 @@ Decoded analyse(uint64_t word) {
   out.shared_period = kind.shared_period;
   out.space = row.space;
   out.action = row.action;
+  out.polls = out.instruction.opcode == Opcode::Yield || row.action == Action::LoadLock;
   out.immediate = immediate_scalar(out.instruction);
   find_results(row, out);
   out.needs = out.writes;

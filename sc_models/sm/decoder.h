@@ -51,6 +51,7 @@ struct Decoded {
   uint8_t shared_period = 0;
   Space space = Space::None;
   Action action = Action::None;
+  bool polls = false;                            // The warp may be waiting for another.
   uint8_t d_width = 0;                           // 0 for RZ.
   uint8_t predicate_out = kTruePredicate;        // Pd or the carry.
   uint8_t bytes = 0;                             // That each lane accesses.

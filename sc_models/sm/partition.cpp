@@ -48,7 +48,7 @@ void Partition::launch(const WarpLaunch& launch) {
   context.local_base = launch.local_base;
   context.constant_base = launch.constant_base;
   context.block_id = launch.block_id;
-  scheduler_.launch(warp);
+  scheduler_.make_youngest(warp);
   register_file_.launch(warp, launch);
   divergence_.launch(warp, launch.lanes);
   instruction_buffer_.restart(warp, launch.pc);
@@ -173,7 +173,7 @@ void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssuePr
     probe.lanes[1] = dispatch(cycle, issued, constants, pairing == Pair::SecondShared);
   }
   operand_collector_.collect(cycle, warp, first, second);
-  scheduler_.issued(warp);
+  scheduler_.issued(warp, first.polls || (second != nullptr && second->polls));
   instruction_buffer_.pop(warp, probe.count);
   look_at_next(warp);
 }

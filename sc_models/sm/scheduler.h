@@ -1,4 +1,8 @@
 // The warp scheduler's policy: which ready warp issues.
+//
+// Greedy-then-oldest stays with the warp that issued last while it is ready, and otherwise takes
+// the oldest. A warp that polls or tries for a lock is left, and becomes the youngest, or it could
+// starve the warp that it waits for. Loose round-robin takes the next ready warp after the last.
 #pragma once
 
 #include <array>
@@ -15,14 +19,18 @@ class Scheduler : public sc_module {
       : sc_module(name), policy_(policy) {}
 
   void reset() { state_ = {}; }
-  void launch(unsigned warp) { state_.arrival[warp] = state_.arrivals++; }
-  void issued(unsigned warp) { state_.last = warp; }
+  void make_youngest(unsigned warp) { state_.arrival[warp] = state_.arrivals++; }
+  void issued(unsigned warp, bool polls) {
+    state_.last = warp;
+    state_.stays = !polls;
+    if (polls) make_youngest(warp);
+  }
   unsigned last() const { return state_.last; }
 
   // `ready` is not empty.
   unsigned pick(WarpMask ready) const {
     if (policy_ == SchedulerPolicy::Lrr) return next_in_circle(ready, state_.last);
-    return has_bit(ready, state_.last) ? state_.last : oldest(ready);
+    return state_.stays && has_bit(ready, state_.last) ? state_.last : oldest(ready);
   }
 
  private:
@@ -37,6 +45,7 @@ class Scheduler : public sc_module {
   SchedulerPolicy policy_;
   struct State {
     unsigned last = 0;
+    bool stays = false;
     uint64_t arrivals = 0;
     std::array<uint64_t, kMaxSchedulerWarps> arrival{};
   } state_;

@@ -141,9 +141,15 @@ Trial shuffled(Shuffle mode, uint32_t operand, LaneMask active) {
   return trial;
 }
 
-TEST(ShuffleUnit, BroadcastsLaneZeroEvenIfItIsInactive) {
-  const Trial trial = shuffled(Shuffle::IDX, 0, ~LaneMask{1});
+TEST(ShuffleUnit, BroadcastsLaneZero) {
+  const Trial trial = shuffled(Shuffle::IDX, 0, kAllLanes);
   for (unsigned lane = 0; lane < kWarpSize; ++lane) EXPECT_EQ(trial.outputs(lane).d, 100);
+}
+
+TEST(ShuffleUnit, ReadsZeroFromAnInactiveLane) {
+  const Trial trial = shuffled(Shuffle::DOWN, 4, 0xff);
+  for (unsigned lane = 0; lane < 8; ++lane)
+    EXPECT_EQ(trial.outputs(lane).d, lane < 4 ? 104 + lane : 0);
 }
 
 TEST(ShuffleUnit, DownBy16LeavesTheUpperHalfOutOfRange) {

@@ -79,7 +79,9 @@ void Trial::run(const LaneModel& model) {
   const unsigned width = info(instruction.opcode).d_width();
   for (const unsigned lane : SetBits(active)) {
     LaneOutputs out = model(before.inputs(lane));
-    if (unit_of(instruction.opcode) == Unit::Shuffle) out.d = before.inputs(out.d).a;
+    if (unit_of(instruction.opcode) == Unit::Shuffle) {
+      out.d = has_bit(active, out.d) ? before.inputs(out.d).a : 0;
+    }
     write(instruction.d, width, lane, out.d);
     if (pd != kTruePredicate)
       predicates[pd] = (predicates[pd] & ~bit(lane)) | (out.pd ? bit(lane) : 0);

@@ -53,7 +53,7 @@ Bench::Bench(const Overrides& overrides, const std::string& plugin) {
         issued_);
   };
   RunOptions options;
-  options.max_cycles = 5'000'000;
+  options.max_cycles = 500'000;
   device_ = std::make_unique<Chip>("gpu", load_settings("k40", all), options, make_sm,
                                    [] { sc_core::sc_start(); });
 }

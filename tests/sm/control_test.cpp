@@ -131,6 +131,20 @@ TEST(Divergence, WarpSyncsMeetFromDifferentBranches) {
     EXIT)");
 }
 
+TEST(Divergence, AWarpSyncIsNotMetByOneThatLeavesItsLanesOut) {
+  Bench bench;
+  bench.run(R"(
+    S2R R0, SR_TID.X
+    ISETP.LT P0, R0, 16
+    MOV R1, 0xffff
+    SEL R1, R1, -1, P0
+    WARPSYNC R1
+    NOP
+    @P0 WARPSYNC -1
+    EXIT)");
+  EXPECT_THAT(lanes_of(bench, Opcode::Nop), ElementsAre(0x0000ffff, 0xffff0000));
+}
+
 TEST(Divergence, LanesThatWaitForEachOtherAreADeadlock) {
   Bench bench;
   EXPECT_THAT(

@@ -118,6 +118,39 @@ TEST(Scheduler, AllFourIssueInOneCycle) {
   EXPECT_THAT(bench.gaps(Opcode::Fadd), ElementsAre(0, 0, 0));
 }
 
+// The youngest warp holds a lock, and the others keep the load/store queue full while they wait.
+TEST(Scheduler, WarpsThatPollDoNotStarveTheOneTheyWaitFor) {
+  Bench bench;
+  for (const char* poll : {"LDSLK R2, P1, [R1]", "YIELD\nLDS R2, [R1]"}) {
+    const AssemblyRun run = bench.run(fmt::format(R"(
+      .block 1024
+      .shared 8192
+      S2R R0, SR_TID.X
+      ISETP.GE P0, R0, 992
+      SHL R1, R0, 8
+      LOP.AND R1, R1, 0x1f00  // A 32-way conflict.
+      STS [R1], RZ
+      BAR 0
+      @P0 BRA holder
+    again:
+      {}
+      .repeat 8
+      LDS RZ, [R1]
+      .end
+      ISETP.EQ P2, R2, 0
+      @P2 BRA again
+      EXIT
+    holder:
+      .repeat 8
+      LDS R2, [RZ]
+      .end
+      STS [R1], R0
+      EXIT)",
+                                                  poll));
+    EXPECT_LT(run.kernel.counters.cycles, 100'000) << poll;
+  }
+}
+
 TEST(Scheduler, WarpsThatLoadDoNotStarveWarpsThatCompute) {
   Bench bench;
   bench.run(R"(

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <random>
 
-#include "arch/lanes.h"
 #include "toolchain/assembly/disassembler.h"
 
 namespace smx::test {
@@ -21,9 +20,7 @@ class Generator {
   explicit Generator(unsigned seed) : random_(seed) {}
 
   std::string program(unsigned max_threads) {
-    whole_warps_ = one_in(2);
-    const unsigned threads =
-        whole_warps_ ? kWarpSize * (1 + below(max_threads / kWarpSize)) : 1 + below(max_threads);
+    const unsigned threads = 1 + below(max_threads);
     const unsigned blocks = 1 + below(5);
     const unsigned stride = 16 * (1 + below(4));
     add(".grid {}\n.block {}\n.registers 24\n.shared {}\n.local 1024", blocks, threads,
@@ -88,8 +85,7 @@ class Generator {
   // Any row of the table that an execution unit runs, and often a common one.
   void arithmetic() {
     Instruction in;
-    const auto computes = [this](Opcode opcode) {
-      if (opcode == Opcode::Shfl) return whole_warps_;  // A lane that never ran holds anything.
+    const auto computes = [](Opcode opcode) {
       const Unit unit = info(info(opcode).instruction_class).unit;
       return unit != Unit::Memory && unit != Unit::Control && opcode != Opcode::Lepc;
     };
@@ -200,7 +196,7 @@ class Generator {
             labels_++, reg());
         break;
       default:
-        add("{} MEMBAR", guard());
+        add("{} {}", guard(), any_of({"MEMBAR", "YIELD"}));
     }
   }
 
@@ -231,7 +227,6 @@ class Generator {
   std::mt19937 random_;
   std::string text_;
   unsigned labels_ = 0;
-  bool whole_warps_ = false;
 };
 
 }  // namespace
