@@ -28,6 +28,7 @@ void load(const std::string& gpu, const std::vector<std::string>& overrides) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   static const ScratchFile file;
   const std::string text(data, size);
+  unlink(file.path.c_str());  // Truncating it would make the file system wait for the disk.
   std::ofstream(file.path, std::ios::binary) << text;
   load(file.path, {});
   load("k40", {text});

@@ -44,6 +44,17 @@ TEST(Shuffles, MeetFromDifferentIterationsAndCalls) {
       .expect(32, [](uint32_t id) { return id % 2 == 1 ? id - 1 : 7; });
 }
 
+TEST(Shuffles, WaitThroughTheOtherBranchsOwnSync) {
+  for (const char* guard : {"q", "!q"}) {
+    Program{kIfOdd + fmt::format(R"(selp.b32 y32, 0xaaaaaaaa, 0x55555555, q; @{} bra OTHER;
+        shfl.sync.bfly.b32 d32, id, 1, 31, -1; bra DONE;
+        OTHER: bar.warp.sync y32; xor.b32 x32, a32, 0; shfl.sync.bfly.b32 d32, x32, 1, 31, -1;
+        DONE:)",
+                                 guard)}
+        .expect(32, [](uint32_t id) { return id ^ 1; });
+  }
+}
+
 TEST(Votes, WithPartialMasks) {
   const std::string halves =
       "setp.lt.u32 p, id, 16; selp.b32 y32, 0xffff, 0xffff0000, p; setp.lt.u32 p, id, 20;";
