@@ -10,6 +10,7 @@ target_link_libraries(smx_runtime PRIVATE
 file(GLOB cudart_sources CONFIGURE_DEPENDS cudart/*.cpp)
 list(FILTER cudart_sources EXCLUDE REGEX "/version.cpp$")
 add_library(smx_cudart_objects OBJECT ${cudart_sources})
+smx_compile_by_folder(smx_cudart_objects)
 target_link_libraries(smx_cudart_objects PUBLIC smx_runtime)
 
 add_custom_target(smx_cudart)

@@ -14,5 +14,4 @@ add_custom_command(OUTPUT ${faulty}
 add_custom_target(smx_test_rtl ALL DEPENDS ${small} ${faulty})
 
 smx_test(sm_test SOURCES *.cpp ../support/sc_main.cpp LINK smx_cpp_tb smx_program)
-set_target_properties(sm_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(sm_test smx_rtl)
