@@ -11,7 +11,7 @@
 namespace smx::test {
 namespace {
 
-const std::vector<Row>& rows() {
+const std::vector<Row>& packed_rows() {
   static std::mt19937_64 random(2);
   static const std::vector<Row> all =
       make_rows({0, 1, 31, 32, 0x80008000, 0x03ff0400, 0x3c00bc00, 0x7bff7c00, 0xfc007e00,
@@ -46,10 +46,10 @@ void check_halves(const std::string& pattern,
   const auto one = [&](uint64_t a, uint64_t b, uint64_t c) {
     return to_half(host(from_half(a, flush), from_half(b, flush), from_half(c, flush)), flush);
   };
-  check({fmt::format(fmt::runtime(pattern), "f16", 16), HOST(one(a, b, c))}, rows());
+  check({fmt::format(fmt::runtime(pattern), "f16", 16), HOST(one(a, b, c))}, packed_rows());
   check({fmt::format(fmt::runtime(pattern), "f16x2", 32),
          HOST(one(a, b, c) | one(a >> 16, b >> 16, c >> 16) << 16)},
-        rows());
+        packed_rows());
 }
 
 TEST(Halves, Arithmetic) {
@@ -84,9 +84,10 @@ TEST(Halves, FmaRoundsOnlyOnce) {
 TEST(Halves, FunctionsAreWithinOneUnit) {
   for (const bool is_tanh : {false, true}) {
     const std::vector<uint64_t> results =
-        Program{fmt::format("{}.approx.f16 d16, a16;", is_tanh ? "tanh" : "ex2")}.run(rows());
+        Program{fmt::format("{}.approx.f16 d16, a16;", is_tanh ? "tanh" : "ex2")}.run(
+            packed_rows());
     for (size_t i = 0; i < results.size(); ++i) {
-      const double x = from_half(rows()[i][0]);
+      const double x = from_half(packed_rows()[i][0]);
       ASSERT_NEAR(results[i], to_half(is_tanh ? std::tanh(x) : std::exp2(x)), 1) << x;
     }
   }
@@ -94,19 +95,20 @@ TEST(Halves, FunctionsAreWithinOneUnit) {
 
 TEST(Halves, Comparisons) {
   const auto less = [](uint64_t a, uint64_t b) { return from_half(a) < from_half(b); };
-  check({"setp.geu.f16 dp, a16, b16;", HOST(!less(a, b))}, rows());
-  check({"setp.eq.ftz.f16 dp, a16, b16;", HOST(from_half(a, true) == from_half(b, true))}, rows());
+  check({"setp.geu.f16 dp, a16, b16;", HOST(!less(a, b))}, packed_rows());
+  check({"setp.eq.ftz.f16 dp, a16, b16;", HOST(from_half(a, true) == from_half(b, true))},
+        packed_rows());
   check({"setp.lt.f16x2 p|dp, a32, b32; selp.u32 d32, 2, 0, p;",
          HOST(2 * less(a, b) + less(a >> 16, b >> 16))},
-        rows());
+        packed_rows());
   check({"set.lt.f16x2.f16x2 d32, a32, b32;",
          HOST(0x3c00 * less(a, b) + 0x3c000000 * less(a >> 16, b >> 16))},
-        rows());
+        packed_rows());
   check({"set.lt.u32.f16x2 d32, a32, b32;",
          HOST(0xffff * less(a, b) + 0xffff0000 * less(a >> 16, b >> 16))},
-        rows());
-  check({"set.lt.s16.f16 d16, a16, b16;", HOST(0xffff * less(a, b))}, rows());
-  check({"set.lo.f16.u32 d16, a32, b32;", HOST(a < b ? 0x3c00 : 0)}, rows());
+        packed_rows());
+  check({"set.lt.s16.f16 d16, a16, b16;", HOST(0xffff * less(a, b))}, packed_rows());
+  check({"set.lo.f16.u32 d16, a32, b32;", HOST(a < b ? 0x3c00 : 0)}, packed_rows());
 }
 
 int64_t part(uint64_t word, unsigned index, unsigned bits, bool is_signed) {
@@ -122,7 +124,7 @@ __int128 clamped(__int128 x, unsigned bits, bool is_signed) {
 }
 
 void check_word(const std::string& body, const decltype(Case::expected)& host) {
-  check({body, HOST(u32(host(a, b, c, e)))}, rows());
+  check({body, HOST(u32(host(a, b, c, e)))}, packed_rows());
 }
 
 TEST(Video, Scalar) {

@@ -14,7 +14,6 @@
 namespace smx::test {
 namespace {
 
-constexpr const char* kHeader = ".version 9.0\n.target sm_75\n.address_size 64\n";
 constexpr const char* kInputs = "abce";
 
 std::string split_input(char name) {

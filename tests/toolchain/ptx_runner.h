@@ -12,6 +12,8 @@
 
 namespace smx::test {
 
+inline const std::string kHeader = ".version 9.0\n.target sm_75\n.address_size 64\n";
+
 // A thread's inputs, and afterwards what it stored over them.
 using Row = std::array<uint64_t, 4>;
 

@@ -13,8 +13,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kHeader = ".version 9.0\n.target sm_75\n.address_size 64\n";
-
 // The statement is on line 6.
 std::string error_in(const std::string& statement) {
   return error_of(bare_module("", ".reg .b32 r<4>; .reg .b64 d; .reg .pred p;\n" + statement));

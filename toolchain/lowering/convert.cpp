@@ -26,10 +26,6 @@ Number integer_to_integer(Site& s, Type to, Type from) {
   return to.is_wide() ? x : x.low;
 }
 
-Round need_rounding(Site& s) {
-  return static_cast<Round>(s.need_choice({".rn", ".rz", ".rm", ".rp"}));
-}
-
 std::optional<Round> take_integer_rounding(Site& s) {
   const auto choice = s.take_choice({".rni", ".rzi", ".rmi", ".rpi"});
   return choice ? std::optional(static_cast<Round>(*choice)) : std::nullopt;
@@ -54,7 +50,7 @@ Number float_to_integer(Site& s, Type to, Type from, Modifiers flush) {
 
 // An integer too long for FP32 overflows FP16, so going by way of FP32 rounds no differently.
 Number integer_to_float(Site& s, Type to, Type from) {
-  const Round round = need_rounding(s);
+  const Round round = s.need_rounding();
   const Opcode opcode = to.is_wide() ? (from.is_wide() ? Opcode::F64FromI64 : Opcode::F64FromI32)
                                      : (from.is_wide() ? Opcode::F32FromI64 : Opcode::F32FromI32);
   const Modifiers modifiers = with(info(opcode).has(Modifier::Round) ? round : Round::RN,
@@ -74,7 +70,7 @@ Number float_to_float(Site& s, Type to, Type from, Modifiers flush) {
   Builder& b = s.b;
   Number x = read_float(s, 1, from);
   if (to.bits < from.bits) {
-    const Modifiers modifiers = with(need_rounding(s), flush);
+    const Modifiers modifiers = with(s.need_rounding(), flush);
     if (to.bits == 32) return b.emit(Opcode::F32FromF64, modifiers, x);
     if (!from.is_wide() && s.take(".satfinite")) {
       constexpr float kLargestHalf = 65504;
@@ -120,7 +116,7 @@ void lower_convert(Site& s) {
   if (s.take(".pack")) return lower_pack(s);
   if (s.take(".f16x2")) {
     const Type from = s.type("f", 32, 32);
-    const Modifiers round = with(need_rounding(s));
+    const Modifiers round = with(s.need_rounding());
     const Word upper = s.b.word(Opcode::F16FromF32, round, s.read(1, from));
     const Word lower = s.b.word(Opcode::F16FromF32, round, s.read(2, from));
     return s.write(kU32, s.b.with_field(lower, 16, 16, upper));

@@ -21,12 +21,6 @@ struct FloatSite : Reals {
   }
 };
 
-Round need_rounding(Site& s) {
-  const std::optional<Round> round = s.take_rounding();
-  if (!round) s.fail("it needs a rounding modifier");
-  return *round;
-}
-
 Modifiers take_saturate(Site& s, const FloatSite& f) {
   return with(f.flush, only_if(!f.wide && s.take(".sat"), Saturate));
 }
@@ -45,7 +39,7 @@ void lower_add_or_multiply(Site& s) {
 
 void lower_fma(Site& s) {
   const FloatSite f(s);
-  const Modifiers modifiers = with(need_rounding(s), take_saturate(s, f));
+  const Modifiers modifiers = with(s.need_rounding(), take_saturate(s, f));
   s.write(f.type, s.b.emit(f.wide ? Opcode::Dfma : Opcode::Ffma, modifiers, s.read(1, f.type),
                            s.read(2, f.type), s.read(3, f.type)));
 }
@@ -112,7 +106,7 @@ void lower_divide(Site& s) {
   const Number y = s.read(2, f.type);
   const auto rough = f.wide ? std::nullopt : s.take_choice({".approx", ".full"});
   s.write(f.type, rough ? divide_roughly(f, x, y, *rough == 1)
-                        : divide_floats(s.b, x, y, need_rounding(s), f.flush));
+                        : divide_floats(s.b, x, y, s.need_rounding(), f.flush));
 }
 
 void lower_root_or_reciprocal(Site& s) {

@@ -33,7 +33,7 @@ void for_each_half(Site& s, unsigned operands, bool flush,
   s.write(kU32, s.b.with_field(results[0], 16, 16, results[1]));
 }
 
-void lower_add_or_multiply(Site& s) {
+void lower_half_add_or_multiply(Site& s) {
   s.take(".rn");
   const Modifiers modifiers = with(s.take_flag(".sat", Saturate), only_if(s.is("sub"), NegateB));
   for_each_half(s, 2, s.take(".ftz"), [&](const std::vector<Word>& x) {
@@ -42,7 +42,7 @@ void lower_add_or_multiply(Site& s) {
 }
 
 // Of an inexact result's two neighbours, the odd one can safely be rounded again.
-void lower_fma(Site& s) {
+void lower_half_fma(Site& s) {
   Builder& b = s.b;
   const Reals f{b, false};
   s.need(".rn");
@@ -55,19 +55,19 @@ void lower_fma(Site& s) {
   });
 }
 
-void lower_sign(Site& s) {
+void lower_half_sign(Site& s) {
   for_each_half(s, 1, s.take(".ftz"), [&](const std::vector<Word>& x) {
     return s.b.emit(Opcode::Fadd, with(s.is("neg") ? NegateA : AbsA), x[0], imm(kSignBit));
   });
 }
 
-void lower_extreme(Site& s) {
+void lower_half_extreme(Site& s) {
   for_each_half(s, 2, s.take(".ftz"), [&](const std::vector<Word>& x) {
     return Reals{s.b, false}.extreme(s.is("max"), x[0], x[1]);
   });
 }
 
-void lower_function(Site& s) {
+void lower_half_function(Site& s) {
   s.need(".approx");
   for_each_half(s, 1, false, [&](const std::vector<Word>& x) {
     return s.is("ex2") ? s.b.emit(Opcode::Mufu, with(Function::EX2), x[0])
@@ -89,11 +89,11 @@ Word read_half(Site& s, size_t index, bool is_pair, unsigned half, bool flush) {
 }
 
 void add_half_handlers(Handlers& handlers) {
-  for (const char* name : {"add", "sub", "mul"}) handlers[name] = lower_add_or_multiply;
-  for (const char* name : {"neg", "abs"}) handlers[name] = lower_sign;
-  for (const char* name : {"ex2", "tanh"}) handlers[name] = lower_function;
-  for (const char* name : {"min", "max"}) handlers[name] = lower_extreme;
-  handlers["fma"] = lower_fma;
+  for (const char* name : {"add", "sub", "mul"}) handlers[name] = lower_half_add_or_multiply;
+  for (const char* name : {"neg", "abs"}) handlers[name] = lower_half_sign;
+  for (const char* name : {"ex2", "tanh"}) handlers[name] = lower_half_function;
+  for (const char* name : {"min", "max"}) handlers[name] = lower_half_extreme;
+  handlers["fma"] = lower_half_fma;
 }
 
 }  // namespace smx::ptx

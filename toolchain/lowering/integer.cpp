@@ -134,14 +134,14 @@ void lower_dot_product(Site& s) {
   s.write(kU32, total);
 }
 
-void lower_divide(Site& s) {
+void lower_integer_divide(Site& s) {
   const Type type = s.type("us");
   const Number x = s.read_extended(1, type);
   const Number y = s.read_extended(2, type);
   s.write(type, divide_integers(s.b, x, y, type.is_signed(), s.is("rem")));
 }
 
-void lower_extreme(Site& s) {
+void lower_integer_extreme(Site& s) {
   const Type type = s.type("us");
   const Number x = s.read_extended(1, type);
   s.write(type, s.b.extreme(s.is("max"), x, s.read_extended(2, type), type.is_signed()));
@@ -156,7 +156,7 @@ void lower_absolute_difference(Site& s) {
   s.write(type, s.b.sum(distance, s.read(3, type)));
 }
 
-void lower_sign(Site& s) {
+void lower_integer_sign(Site& s) {
   const Type type = s.type("s");
   s.write(type,
           s.is("neg") ? s.b.negative(s.read(1, type)) : magnitude(s.b, s.read_extended(1, type)));
@@ -169,9 +169,9 @@ void add_integer_handlers(Handlers& handlers) {
   for (const char* name : {"mul", "mad", "madc"}) handlers[name] = lower_multiply;
   for (const char* name : {"mul24", "mad24"}) handlers[name] = lower_multiply_24;
   for (const char* name : {"dp4a", "dp2a"}) handlers[name] = lower_dot_product;
-  for (const char* name : {"div", "rem"}) handlers[name] = lower_divide;
-  for (const char* name : {"min", "max"}) handlers[name] = lower_extreme;
-  for (const char* name : {"neg", "abs"}) handlers[name] = lower_sign;
+  for (const char* name : {"div", "rem"}) handlers[name] = lower_integer_divide;
+  for (const char* name : {"min", "max"}) handlers[name] = lower_integer_extreme;
+  for (const char* name : {"neg", "abs"}) handlers[name] = lower_integer_sign;
   handlers["sad"] = lower_absolute_difference;
 }
 

@@ -92,6 +92,12 @@ std::optional<Round> Site::take_rounding() {
   return choice ? std::optional(static_cast<Round>(*choice)) : std::nullopt;
 }
 
+Round Site::need_rounding() {
+  const std::optional<Round> round = take_rounding();
+  if (!round) fail("it needs a rounding modifier");
+  return *round;
+}
+
 Type Site::type(std::string_view kinds, unsigned min_bits, unsigned max_bits) {
   for (size_t i = 0; i < statement_.modifiers.size(); ++i) {
     const std::optional<Type> type = type_named(statement_.modifiers[i]);

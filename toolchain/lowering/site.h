@@ -32,6 +32,7 @@ class Site {
   unsigned need_choice(Words choices);
   void need(std::string_view modifier) { need_choice({modifier}); }
   std::optional<Round> take_rounding();
+  Round need_rounding();
   // The next type. `kinds` has a letter for each that is allowed: bits, unsigned, signed, float,
   // half, predicate.
   Type type(std::string_view kinds, unsigned min_bits = 16, unsigned max_bits = 64);

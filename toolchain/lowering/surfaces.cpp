@@ -73,7 +73,7 @@ void lower_formatted_store(Site& s) {
   });
 }
 
-void lower_transfer(Site& s) {
+void lower_surface_transfer(Site& s) {
   Transfer transfer{.is_store = s.is("sust"), .cache = Cache::CG};
   transfer.is_store ? s.take_choice({".wb", ".cg", ".cs", ".wt"})
                     : s.take_choice({".ca", ".cg", ".cs", ".cv"});
@@ -97,7 +97,7 @@ void lower_transfer(Site& s) {
   if (!transfer.is_store) unpack(s, items, type, loaded);
 }
 
-void lower_reduction(Site& s) {
+void lower_surface_reduction(Site& s) {
   Builder& b = s.b;
   const bool by_sample = s.need_choice({".b", ".p"}) == 1;
   const Type type = s.type("bus", 32);
@@ -169,9 +169,9 @@ void lower_query(Site& s) {
 }  // namespace
 
 void add_surface_handlers(Handlers& handlers) {
-  for (const char* name : {"suld", "sust"}) handlers[name] = lower_transfer;
+  for (const char* name : {"suld", "sust"}) handlers[name] = lower_surface_transfer;
   for (const char* name : {"suq", "txq"}) handlers[name] = lower_query;
-  handlers["sured"] = lower_reduction;
+  handlers["sured"] = lower_surface_reduction;
 }
 
 }  // namespace smx::ptx

@@ -102,7 +102,7 @@ void lower_match(Site& s) {
 }
 
 // The machine's barrier carries no data, so the result goes through a word of shared memory.
-void lower_reduction(Site& s, const Operation& barrier, Word condition) {
+void lower_barrier_reduction(Site& s, const Operation& barrier, Word condition) {
   Builder& b = s.b;
   const unsigned kind = s.need_choice({".popc", ".or", ".and"});
   const Word id = barrier.in[kB];
@@ -147,7 +147,7 @@ void lower_barrier(Site& s) {
   }
   Operation barrier = make_operation(Opcode::Bar, only_if(arrives, Modifier::Arrive), threads, id);
   barrier.aligned = s.is("bar") || s.take(".aligned");
-  if (kind == 2) return lower_reduction(s, barrier, s.predicate(counted ? 3 : 2));
+  if (kind == 2) return lower_barrier_reduction(s, barrier, s.predicate(counted ? 3 : 2));
   s.b.add(barrier);
 }
 

@@ -9,7 +9,7 @@ using Origins = uint8_t;
 constexpr Origins kPlain = 1, kShared = 2, kLocal = 4, kAnything = kPlain | kShared | kLocal;
 
 // Past this, pointers that pass around loops are left to the test at run time.
-constexpr unsigned kMaxSweeps = 16;
+constexpr unsigned kMaxOriginSweeps = 16;
 
 Origins of_literal(Word word) {
   return word.is(kSharedWindow) ? kShared : word.is(kLocalWindow) ? kLocal : kPlain;
@@ -32,7 +32,7 @@ class Inference {
       }
     }
     for (unsigned sweep = 0; changed_; ++sweep) {
-      if (sweep == kMaxSweeps) origins_.assign(origins_.size(), kAnything);
+      if (sweep == kMaxOriginSweeps) origins_.assign(origins_.size(), kAnything);
       changed_ = false;
       for (const Block& block : graph.blocks) visit(block);
     }
