@@ -1,8 +1,9 @@
 // The warp scheduler's policy: which ready warp issues.
 //
 // Greedy-then-oldest stays with the warp that issued last while it is ready, and otherwise takes
-// the oldest. A warp that polls or tries for a lock is left, and becomes the youngest, or it could
-// starve the warp that it waits for. Loose round-robin takes the next ready warp after the last.
+// the oldest. A warp that polls or tries for a lock becomes the youngest and is never stayed with
+// again, so it cannot starve the warp that it waits for.
+// Loose round-robin takes the next ready warp after the last.
 module scheduler
   import sm_pkg::*;
 #(
@@ -24,8 +25,7 @@ module scheduler
   typedef logic [Warps-1:0][Warps-1:0] ages_t;
 
   ages_t older_q;  // older_q[w] is the warps that are older than w.
-  logic stays_q;
-  logic [31:0] ready;
+  logic [31:0] ready, has_polled_q;
 
   assign ready = 32'(ready_i);
 
@@ -33,7 +33,7 @@ module scheduler
     picked_o = last_o;
     if (policy_i == PolicyLrr) begin
       picked_o = next_in_circle(ready, last_o);
-    end else if (ready != '0 && !(stays_q && ready[last_o])) begin
+    end else if (ready != '0 && (!ready[last_o] || has_polled_q[last_o])) begin
       for (int warp = 0; warp < Warps; warp++) begin
         if (ready_i[warp] && (older_q[warp] & ready_i) == '0) picked_o = warp_t'(warp);
       end
@@ -50,13 +50,11 @@ module scheduler
   endfunction
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      last_o  <= '0;
-      stays_q <= 1'b0;
-    end else if (issued_i) begin
-      last_o  <= picked_o;
-      stays_q <= !polls_i;
-    end
+    if (!rst_ni) last_o <= '0;
+    else if (issued_i) last_o <= picked_o;
+
+    if (polls_i) has_polled_q[picked_o] <= 1'b1;
+    if (launch_i) has_polled_q[launch_warp_i] <= 1'b0;
 
     if (polls_i || launch_i) begin
       automatic ages_t older = older_q;

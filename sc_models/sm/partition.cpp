@@ -48,7 +48,7 @@ void Partition::launch(const WarpLaunch& launch) {
   context.local_base = launch.local_base;
   context.constant_base = launch.constant_base;
   context.block_id = launch.block_id;
-  scheduler_.make_youngest(warp);
+  scheduler_.launch(warp);
   register_file_.launch(warp, launch);
   divergence_.launch(warp, launch.lanes);
   instruction_buffer_.restart(warp, launch.pc);

@@ -1,8 +1,9 @@
 // The warp scheduler's policy: which ready warp issues.
 //
 // Greedy-then-oldest stays with the warp that issued last while it is ready, and otherwise takes
-// the oldest. A warp that polls or tries for a lock is left, and becomes the youngest, or it could
-// starve the warp that it waits for. Loose round-robin takes the next ready warp after the last.
+// the oldest. A warp that polls or tries for a lock becomes the youngest and is never stayed with
+// again, so it cannot starve the warp that it waits for.
+// Loose round-robin takes the next ready warp after the last.
 #pragma once
 
 #include <array>
@@ -19,21 +20,27 @@ class Scheduler : public sc_module {
       : sc_module(name), policy_(policy) {}
 
   void reset() { state_ = {}; }
-  void make_youngest(unsigned warp) { state_.arrival[warp] = state_.arrivals++; }
+  void launch(unsigned warp) {
+    make_youngest(warp);
+    state_.has_polled &= ~bit(warp);
+  }
   void issued(unsigned warp, bool polls) {
     state_.last = warp;
-    state_.stays = !polls;
-    if (polls) make_youngest(warp);
+    if (!polls) return;
+    make_youngest(warp);
+    state_.has_polled |= bit(warp);
   }
   unsigned last() const { return state_.last; }
 
   // `ready` is not empty.
   unsigned pick(WarpMask ready) const {
     if (policy_ == SchedulerPolicy::Lrr) return next_in_circle(ready, state_.last);
-    return state_.stays && has_bit(ready, state_.last) ? state_.last : oldest(ready);
+    return has_bit(ready & ~state_.has_polled, state_.last) ? state_.last : oldest(ready);
   }
 
  private:
+  void make_youngest(unsigned warp) { state_.arrival[warp] = state_.arrivals++; }
+
   unsigned oldest(WarpMask warps) const {
     unsigned best = lowest_bit(warps);
     for (const unsigned warp : SetBits(warps & (warps - 1))) {
@@ -45,7 +52,7 @@ class Scheduler : public sc_module {
   SchedulerPolicy policy_;
   struct State {
     unsigned last = 0;
-    bool stays = false;
+    WarpMask has_polled = 0;
     uint64_t arrivals = 0;
     std::array<uint64_t, kMaxSchedulerWarps> arrival{};
   } state_;

@@ -121,7 +121,8 @@ TEST(Scheduler, AllFourIssueInOneCycle) {
 // The youngest warp holds a lock, and the others keep the load/store queue full while they wait.
 TEST(Scheduler, WarpsThatPollDoNotStarveTheOneTheyWaitFor) {
   Bench bench;
-  for (const char* poll : {"LDSLK R2, P1, [R1]", "YIELD\nLDS R2, [R1]"}) {
+  for (const char* poll :
+       {"LDSLK R2, P1, [R1]", "YIELD\nLDS R2, [R1]", "YIELD\nMOV R3, R1\nLDS R2, [R1]"}) {
     const AssemblyRun run = bench.run(fmt::format(R"(
       .block 1024
       .shared 8192
