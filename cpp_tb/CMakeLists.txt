@@ -15,7 +15,9 @@ set(SMX_RTL_INPUTS ${rtl} ${wrapper} ${SMX_RTL_SCRIPT} ${SMX_ISA_PKG} ${SMX_SFU_
 
 set(plugin ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsmx_rtl.so)
 file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-add_custom_command(OUTPUT ${plugin} COMMAND ${SMX_RTL_SCRIPT} ${plugin} ${SMX_GENERATED_DIR} plain
+add_custom_command(OUTPUT ${plugin} BYPRODUCTS ${SMX_GENERATED_DIR}/Vsm_tb.h
+  COMMAND ${CMAKE_COMMAND} -E env SMX_KEEP_HEADER=1
+          ${SMX_RTL_SCRIPT} ${plugin} ${SMX_GENERATED_DIR} plain
   DEPENDS ${SMX_RTL_INPUTS} COMMENT "Building the RTL" VERBATIM)
 add_custom_target(smx_rtl ALL DEPENDS ${plugin})
 

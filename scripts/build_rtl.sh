@@ -6,6 +6,7 @@
 #   build_rtl.sh PLUGIN.so    GENERATED plain|trace [-GParameter=value...]
 #
 # GENERATED is the folder with the generated packages. SMX_RTL names another copy of rtl/ to use.
+# SMX_KEEP_HEADER leaves the Verilated model's header in GENERATED.
 set -euo pipefail
 unset VERILATOR_ROOT MAKEFLAGS MAKELEVEL
 
@@ -47,6 +48,7 @@ build() (
   verilator --cc --exe --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" smx/cpp_tb/plugin/verilated_sm.cpp \
     -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden -Ismx" -LDFLAGS "-shared ${libraries[*]}"
   make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
+  if [ -n "${SMX_KEEP_HEADER:-}" ]; then cp Vsm_tb.h "$generated"; fi
   cp plugin.so "$1.part"
   mv "$1.part" "$1"
 )
