@@ -64,6 +64,10 @@ TEST(Messages, NameWhatIsMissingOrDefinedTwice) {
               HasSubstr("test.ptx:5: 'k' is defined twice"));
   EXPECT_THAT(error_of(".version 9.0 .target sm_75 .address_size 32"),
               HasSubstr("'.address_size 64'"));
+  for (const char* array : {".const .u32 x[1] = {1, 2};", ".const .u32 x[2][0] = {{1, 2}};"}) {
+    EXPECT_THAT(error_of(kHeader + array),
+                HasSubstr("test.ptx:4: 'x' has too many initial values"));
+  }
   const std::string twice = kHeader + ".visible .global .u32 x;";
   EXPECT_THAT(
       [&] {

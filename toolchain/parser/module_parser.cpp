@@ -205,7 +205,7 @@ class ModuleParser {
     lexer_.expect("{");
     while (lexer_.peek().text != "}") {
       if (count != 0) lexer_.expect(",");
-      if (count == size && size != 0) {
+      if (count == size && (size != 0 || rank != 0)) {  // Only the first may be left out.
         lexer_.fail(fmt::format("'{}' has too many initial values", declaration.name));
       }
       parse_initializer(definition, rank + 1, offset + stride * count++);
