@@ -45,7 +45,8 @@ build() (
   trap 'rm -rf "$work"' EXIT
   cd "$work"
   ln -s "$root" smx # Verilator's makefile cannot take a path with a space.
-  verilator --cc --exe --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" smx/cpp_tb/plugin/verilated_sm.cpp \
+  verilator --cc --exe --no-MMD --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" \
+    smx/cpp_tb/plugin/verilated_sm.cpp \
     -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden -Ismx" -LDFLAGS "-shared ${libraries[*]}"
   make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
   if [ -n "${SMX_KEEP_HEADER:-}" ]; then cp Vsm_tb.h "$generated"; fi
