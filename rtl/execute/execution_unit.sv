@@ -31,8 +31,6 @@ module execution_unit
   logic [3:0] pass_q;
   operation_t operation_q;
   operands_t operands_q;
-  pair_t values, earlier_values_q;
-  mask_t predicate, earlier_predicate_q;
 
   always_comb begin
     for (int port = 0; port < 2; port++) begin
@@ -45,11 +43,7 @@ module execution_unit
 
   always_ff @(posedge clk_i) begin
     if (last_pass) busy_q <= 1'b0;
-    if (busy_q && !last_pass) begin
-      pass_q <= pass_q + 1'b1;
-      earlier_values_q <= values;
-      earlier_predicate_q <= predicate;
-    end
+    if (busy_q && !last_pass) pass_q <= pass_q + 1'b1;
     if (takes != '0) begin
       busy_q <= 1'b1;
       pass_q <= '0;
@@ -60,16 +54,22 @@ module execution_unit
     if (!rst_ni) busy_q <= 1'b0;
   end
 
-  always_comb begin
-    automatic opcode_e opcode = operation_q.opcode;
-    automatic mods_t mods = operation_q.mods;
-    automatic mask_t active = operation_q.lanes, p = operation_q.p, q = operation_q.q;
-    automatic logic [63:0] a = '0, b = '0, c = '0, d = '0;
-    automatic logic [4:0] lane = '0, source = '0;
-    automatic logic pd = 1'b0;
-    values = Passes > 1 ? earlier_values_q : '0;
-    predicate = Passes > 1 ? earlier_predicate_q : '0;
+  // Results lie still in a ring until the last cycle of their latency, when they are written.
+  localparam int Depth = 32;
+  pair_t values_q[Depth];
+  mask_t predicates_q[Depth];
+  logic [$clog2(Depth)-1:0] newest_q, oldest_q;
+
+  always_ff @(posedge clk_i) begin
     if (busy_q) begin
+      automatic opcode_e opcode = operation_q.opcode;
+      automatic mods_t mods = operation_q.mods;
+      automatic mask_t active = operation_q.lanes, p = operation_q.p, q = operation_q.q;
+      automatic logic [63:0] a, b, c, d;
+      automatic logic [4:0] lane, source;
+      automatic logic pd = 1'b0;
+      automatic pair_t values = Passes > 1 ? values_q[newest_q] : '0;
+      automatic mask_t predicate = Passes > 1 ? predicates_q[newest_q] : '0;
       for (int i = 0; i < Lanes; i++) begin
         lane = 5'(int'(pass_q) * Lanes + i);
         if (active[lane]) begin
@@ -92,34 +92,40 @@ module execution_unit
           predicate[lane] = pd;
         end
       end
+      values_q[newest_q] <= values;
+      predicates_q[newest_q] <= predicate;
     end
   end
 
-  // The result is written in the last cycle of its latency.
   typedef struct packed {
     tag_t  tag;
     mask_t lanes;
-    mask_t predicate;
-    pair_t values;
   } finished_t;
 
   finished_t finished;
   logic writes;
 
   delay_line #(
-      .item_t(finished_t)
+      .item_t(finished_t),
+      .Depth (Depth)
   ) u_results (
       .clk_i,
       .rst_ni,
       .delay_i(5'(latency_i - 8'(DispatchDelay + Passes + 1))),
       .valid_i(last_pass),
-      .item_i ({operation_q.tag, operation_q.lanes, predicate, values}),
+      .item_i ({operation_q.tag, operation_q.lanes}),
       .valid_o(writes),
       .item_o (finished)
   );
 
-  assign result_o = '{writes, finished.tag, finished.lanes, finished.predicate};
-  assign values_o = finished.values;
+  assign result_o = '{writes, finished.tag, finished.lanes, predicates_q[oldest_q]};
+  assign values_o = values_q[oldest_q];
+
+  always_ff @(posedge clk_i) begin
+    if (last_pass) newest_q <= newest_q + 1'b1;
+    if (writes) oldest_q <= oldest_q + 1'b1;
+    if (!rst_ni) {newest_q, oldest_q} <= '0;
+  end
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && takes != '0) begin
