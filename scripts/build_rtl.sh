@@ -1,36 +1,45 @@
 #!/usr/bin/env bash
 # Turns the RTL into the plug-in that the models load, or lints it.
 #
-#   build_rtl.sh lint         GENERATED plain|trace [-GParameter=value...]
-#   build_rtl.sh cached       GENERATED plain|trace [-GParameter=value...]   prints the plug-in's path
-#   build_rtl.sh PLUGIN.so    GENERATED plain|trace [-GParameter=value...]
+#   build_rtl.sh lint      GENERATED plain|trace [-GParameter=value...]
+#   build_rtl.sh cached    GENERATED plain|trace [-GParameter=value...]   prints the plug-in's path
+#   build_rtl.sh PLUGIN.so GENERATED plain|trace [-GParameter=value...]
 #
 # GENERATED is the folder with the generated packages. SMX_RTL names another copy of rtl/ to use.
 # SMX_KEEP_HEADER leaves the Verilated model's header in GENERATED.
 set -euo pipefail
 unset VERILATOR_ROOT MAKEFLAGS MAKELEVEL
 
-target=$1 generated=$2 tracing=$3
+target=$1 generated=$(realpath "$2") tracing=$3
 shift 3
-root=$(cd "$(dirname "$0")/.." && pwd)
-rtl=${SMX_RTL:-$root/rtl}
+root=$(realpath "$(dirname "$0")/..")
+rtl=$(realpath "${SMX_RTL:-$root/rtl}")
+[[ $target != *.so ]] || target=$(realpath "$target")
 
-sources=("$root/cpp_tb/plugin/sm_tb.vlt" "$generated/isa_pkg.sv" "$generated/sfu_table_pkg.sv")
-while read -r file; do sources+=("$rtl/$file"); done < <(cat "$rtl/arithmetic/files.f" "$rtl/files.f")
-sources+=("$root/cpp_tb/plugin/sm_tb.sv")
+# Verilator cannot take a path with a space, so it works among links.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+ln -s "$root"/{arch,cpp_tb,sc_models,scripts} .
+ln -s "$rtl" rtl
+ln -s "$generated" generated
+
+mapfile -t units < <(sed 's|^|rtl/|' rtl/arithmetic/files.f rtl/files.f)
+sources=(cpp_tb/plugin/sm_tb.vlt generated/{isa,sfu_table}_pkg.sv "${units[@]}" cpp_tb/plugin/sm_tb.sv)
 
 # Loops over lanes and warps stay loops, which keeps the C++ small and lets idle units cost nothing.
 options=(--top-module sm_tb --unroll-count 8 --assert "$@")
 if [ "$tracing" = trace ]; then
-  sources+=("$root/cpp_tb/plugin/issue_labels.sv")
+  sources+=(cpp_tb/plugin/issue_labels.sv)
   options+=(-DWAVES)
 fi
 if [ "$target" = lint ]; then
-  exec verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
+  verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
+  exit
 fi
 
-options+=(-O3 -fno-dfg -fno-localize --expand-limit 4 --x-assign fast --x-initial 0 --timescale 1ps/1ps -Wno-fatal
-  --output-split 40000)
+options+=(-O3 -fno-dfg -fno-localize --expand-limit 4 --x-assign fast --x-initial 0
+  --timescale 1ps/1ps -Wno-fatal --output-split 40000)
 optimise=-O2
 libraries=(-lfmt -pthread)
 if [ "$tracing" = trace ]; then
@@ -40,34 +49,32 @@ if [ "$tracing" = trace ]; then
   libraries+=(-lz)
 fi
 
-build() (
-  work=$(mktemp -d)
-  trap 'rm -rf "$work"' EXIT
-  cd "$work"
-  ln -s "$root" smx # Verilator's makefile cannot take a path with a space.
-  verilator --cc --exe --no-MMD --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" \
-    smx/cpp_tb/plugin/verilated_sm.cpp \
-    -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden -Ismx" -LDFLAGS "-shared ${libraries[*]}"
-  make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
-  if [ -n "${SMX_KEEP_HEADER:-}" ]; then cp Vsm_tb.h "$generated"; fi
+build() {
+  verilator --cc --exe --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" \
+    cpp_tb/plugin/verilated_sm.cpp \
+    -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden" -LDFLAGS "-shared ${libraries[*]}"
+  make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 \
+    OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
+  if [ -n "${SMX_KEEP_HEADER:-}" ]; then cp Vsm_tb.h generated/; fi
   cp plugin.so "$1.part"
   mv "$1.part" "$1"
-)
+}
 
 if [ "$target" != cached ]; then
   build "$target"
   exit
 fi
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/smx/rtl
-mkdir -p "$cache"
+cache=${XDG_CACHE_HOME:-}
+[[ $cache == /* ]] || cache=$HOME/.cache
+mkdir -p "$cache/smx/rtl"
 key=$({
   echo "${options[*]}"
   verilator --version
   g++ --version
-  cat "${sources[@]}" "$0" "$root"/cpp_tb/plugin/*.{h,cpp} "$root"/arch/*.{h,def} "$root/sc_models/sm_interface.h"
+  cat "${sources[@]}" scripts/build_rtl.sh cpp_tb/plugin/*.{h,cpp} arch/*.{h,def} sc_models/sm_interface.h
 } | sha256sum | cut -c 1-24)
-plugin=$(realpath "$cache")/$key.so
+plugin=$cache/smx/rtl/$key.so
 exec 9>"$plugin.lock"
 flock 9
 if [ ! -f "$plugin" ]; then

@@ -1,4 +1,4 @@
-// Translates hand-written PTX and runs it on the functional model.
+// Translates a test's PTX and runs it on the functional model.
 #pragma once
 
 #include <array>
