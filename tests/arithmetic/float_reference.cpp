@@ -85,7 +85,7 @@ Out fused(In in) {
   return rounded(in, x.get());
 }
 
-Out set_predicate(In in) {
+Out set_float_predicate(In in) {
   return {0, combine(in, compare(in.modifiers.value(Modifier::FloatCompare), a(in), b(in)), in.p)};
 }
 
@@ -161,8 +161,8 @@ Formulas float_formulas() {
       {Dmin, binary<mpfr_min>},
       {Fmax, binary<mpfr_max>},
       {Dmax, binary<mpfr_max>},
-      {Fsetp, set_predicate},
-      {Dsetp, set_predicate},
+      {Fsetp, set_float_predicate},
+      {Dsetp, set_float_predicate},
       {Frnd, to_whole},
       {Drnd, to_whole},
       {F32FromF64, narrow},
