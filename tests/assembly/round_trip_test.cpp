@@ -15,7 +15,8 @@ constexpr int kInstructionsOfEachRow = 300;
 
 // Random bits, with every field then brought into its legal range.
 Instruction random_instruction(size_t opcode, int pc, std::mt19937_64& random) {
-  const uint64_t sparse = random() % 2 == 0 ? random() | random() : random() & random();
+  const uint64_t bits = random();
+  const uint64_t sparse = random() % 2 == 0 ? bits | random() : bits & random();
   Instruction in = decode((random() % 2 == 0 ? sparse : random()) << 8 | opcode);
   const OpcodeInfo& row = info(in.opcode);
   if (in.form == Form::ConstantC && row.c_width() == 0) {

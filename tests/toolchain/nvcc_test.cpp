@@ -1,4 +1,6 @@
 // What nvcc really writes: under each of its options, and beside ptxas. Skipped without a toolkit.
+#include "cli/nvcc.h"
+
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -16,10 +18,14 @@ const std::string kSmx = SMX_BINARY_DIR "/bin/smx";
 class Nvcc : public testing::Test {
  protected:
   void SetUp() override {
-    if (find_in_path("nvcc").empty() || find_in_path("ptxas").empty()) {
-      GTEST_SKIP() << "nvcc and ptxas are not in the PATH";
+    try {
+      nvcc = find_nvcc();
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
     }
   }
+
+  std::string nvcc;
 
   // The program compares the GPU's results with the host's.
   static void check_language(const std::string& name, const Command& options) {
@@ -52,10 +58,10 @@ TEST_F(Nvcc, RegistersAreCloseToThoseOfPtxas) {
   for (const auto& file : std::filesystem::directory_iterator(SMX_SOURCE_DIR "/kernels")) {
     if (file.path().extension() != ".cu") continue;
     const ScratchFile ptx, cubin, messages;
-    const Command to_ptx{
-        find_in_path("nvcc")[0], "-arch=compute_75", "-ptx", file.path(), "-o", ptx.path()};
+    const Command to_ptx{nvcc, "-arch=compute_75", "-ptx", file.path(), "-o", ptx.path()};
     output_of(to_ptx);
-    run_command({find_in_path("ptxas")[0], "-v", "-arch=sm_75", ptx.path(), "-o", cubin.path()},
+    run_command({std::filesystem::canonical(nvcc).replace_filename("ptxas"), "-v", "-arch=sm_75",
+                 ptx.path(), "-o", cubin.path()},
                 {.errors = messages.descriptor()});
     const std::string report = read_file(messages.path());
     const PtxModule module(read_file(ptx.path()), file.path());
