@@ -38,7 +38,7 @@ inline constexpr std::array kRunOptions{
               "Stop after N cycles of kernel time; with func, N warp instructions"},
     RunOption{&RunRequest::stats, "--stats", "SMX_STATS", "FILE.json", "Write every counter"},
     RunOption{&RunRequest::wave, "--wave", "SMX_WAVE", "FILE.fst",
-              "With rtl or cosim, write a waveform"},
+              "Write the waveform of one SM, which then is RTL"},
 };
 
 // A variable that is unset or empty leaves the default.

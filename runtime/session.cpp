@@ -80,16 +80,13 @@ Settings settings_for(const RunRequest& request) {
 ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   ModelOptions options;
   options.model = find_model(request.model).model;
-  const auto need_rtl = [&](std::string_view flag) {
-    if (options.model != Model::Rtl && options.model != Model::Cosim)
-      throw Error("{} needs --model rtl or cosim", flag);
-  };
   if (!request.rtl_sms.empty()) {
-    need_rtl("--rtl-sms");
+    if (options.model != Model::Rtl && options.model != Model::Cosim)
+      throw Error("--rtl-sms needs --model rtl or cosim");
     options.rtl_sms = parse_sm_list(request.rtl_sms, settings.sm_count);
   }
   if (!request.wave.empty()) {
-    need_rtl("--wave");
+    if (options.model == Model::Functional) throw Error("--wave needs --model sc, rtl or cosim");
     if (!request.wave.ends_with(".fst"))
       throw Error("--wave: {} does not end in .fst", request.wave);
     check_writable(request.wave);

@@ -40,7 +40,7 @@ TEST_F(CommandLine, RefusesBadOptionsBeforeTheRun) {
       {{"--max-cycles", "-1"}, "--max-cycles: '-1'"},
       {{"--rtl-sms", "0"}, "--rtl-sms needs --model rtl or cosim"},
       {{"--model", "rtl", "--rtl-sms", "3-15"}, "'15' is not a whole number from 3 to 14"},
-      {{"--wave", "w.fst"}, "--wave needs --model rtl or cosim"},
+      {{"--model", "func", "--wave", "w.fst"}, "--wave needs --model sc, rtl or cosim"},
       {{"--model", "rtl", "--wave", "w.vcd"}, "does not end in .fst"},
       {{"--model", "rtl", "--wave", "absent/w.fst"}, "cannot write absent/w.fst"},
       {{"--stats", "absent/s.json"}, "cannot write absent/s.json"},

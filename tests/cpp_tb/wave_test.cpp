@@ -98,7 +98,9 @@ TEST(Waveform, ShowsFourSchedulersIssuingInAPreparedView) {
   EXPECT_GT(shown, 16);
 
   write_file("w.gtkw", "[*] The user's own\n");
-  run_saxpy("rtl", {"--wave", "w.fst"});
+  std::filesystem::remove("w.fst");
+  EXPECT_EQ(run_saxpy("sc", {"--wave", "w.fst"}), run_saxpy("rtl", {}));
+  EXPECT_TRUE(Dump(output_of({converters.front(), "w.fst"})).labels(0, "first").contains("Ffma"));
   EXPECT_EQ(read_file("w.gtkw"), "[*] The user's own\n");
 }
 
