@@ -53,7 +53,8 @@ build() {
   verilator --cc --exe --Mdir . -o plugin.so "${options[@]}" "${sources[@]}" \
     cpp_tb/plugin/verilated_sm.cpp \
     -CFLAGS "-std=c++20 -fPIC -fvisibility=hidden" -LDFLAGS "-shared ${libraries[*]}"
-  make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 \
+  # conda-forge's Verilator would use its own compiler, which does not see the system's libraries.
+  make -s -j "$(nproc)" -f Vsm_tb.mk VM_PARALLEL_BUILDS=1 CXX=g++ LINK=g++ AR=ar \
     OPT_FAST="$optimise" OPT_GLOBAL=-O1 OPT_SLOW=-O0 >/dev/null
   if [ -n "${SMX_KEEP_HEADER:-}" ]; then cp Vsm_tb.h generated/; fi
   cp plugin.so "$1.part"

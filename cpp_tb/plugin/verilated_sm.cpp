@@ -3,7 +3,6 @@
 
 #include <cstring>
 #include <memory>
-#include <type_traits>
 
 #include "Vsm_tb.h"
 #include "arch/error.h"
@@ -62,8 +61,7 @@ class VerilatedSm final : public SmModel {
   void watch_writes() override { outputs_.writes = &writes_; }
 
  private:
-  static constexpr unsigned kSchedulers =
-      std::extent_v<std::remove_reference_t<decltype(Vsm_tb::issue_count)>>;
+  static constexpr unsigned kSchedulers = sizeof(Vsm_tb::issue_count) / sizeof(CData);
 
   void set_clock(bool level) {
     rtl_->clk = level;
