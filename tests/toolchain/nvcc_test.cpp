@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "arch/error.h"
 #include "arch/host/files.h"
 #include "arch/host/process.h"
 #include "toolchain/ptx_module.h"
