@@ -10,6 +10,6 @@ for client in micromamba mamba conda; do
   command -v $client >/dev/null || continue
   echo "Installing NVIDIA's nvcc from conda-forge into $prefix, under NVIDIA's licence" >&2
   $client create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev >&2 && break
+    cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-driver-dev >&2 && break
 done
 "$smx" nvcc --version 2>&1 >/dev/null | sed 's/^smx: error: /note: /' >&2
