@@ -202,6 +202,8 @@ struct SmOutputs {
   const WriteProbes* writes = nullptr;  // Only after watch_writes().
 };
 
+struct SmInsides;
+
 class SmModel {
  public:
   virtual ~SmModel() = default;
@@ -218,6 +220,9 @@ class SmModel {
   virtual void reset() = 0;
 
   virtual void watch_writes() = 0;
+
+  // For waveforms: the state in which step() will begin this cycle. Call watch_writes() first.
+  virtual void look_inside(uint64_t /*cycle*/, SmInsides& /*insides*/) {}
 };
 
 constexpr unsigned settle_cycles(const Settings& settings) {
