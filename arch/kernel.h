@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,6 +79,7 @@ constexpr std::string_view describe(TrapReason reason) {
 struct KernelImage {
   std::string name;    // As in the PTX or assembly file.
   std::string origin;  // That file.
+  std::shared_ptr<const std::string> origin_text;
   std::vector<uint64_t> code;
   std::vector<SourceLine> lines;  // One for each word of code.
   std::vector<std::string> cuda_files;

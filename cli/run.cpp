@@ -24,12 +24,24 @@ namespace {
 
 constexpr size_t kMaxFailuresShown = 10;
 
+// What ended the run is told in any case, so a file that cannot be written is told here.
+void finish_early(Session& session, Ending ending) {
+  try {
+    session.finish(ending);
+  } catch (const Error& error) {
+    say_error(error.what());
+  }
+}
+
 ProgramResult run_until_stopped(const Program& program, Session& session) {
   catch_interrupt();
   try {
     return run_program(program, session.device());
   } catch (const KernelFault& fault) {
-    if (fault.was_asked_for()) session.write_statistics();
+    finish_early(session, fault.was_asked_for() ? Ending::Stopped : Ending::Failed);
+    throw;
+  } catch (const Error&) {
+    finish_early(session, Ending::Failed);
     throw;
   }
 }
@@ -45,9 +57,8 @@ int run_assembly(const RunRequest& request, const std::string& path) {
   }
   for (size_t i = 0; i < std::min(result.failures.size(), kMaxFailuresShown); ++i)
     say_error(result.failures[i]);
-  if (!result.failures.empty()) return EXIT_FAILURE;
-  session.report();
-  return EXIT_SUCCESS;
+  session.finish(result.failures.empty() ? Ending::Complete : Ending::Failed);
+  return result.failures.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 void prepend(const char* variable, const std::string& item) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <exception>
 #include <filesystem>
 #include <string_view>
 #include <vector>
@@ -84,14 +85,7 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
     check_writable(request.wave);
     options.wave_file = request.wave;
   }
-  if (!request.stats.empty()) {
-    // `--stats a.cu b.cu`, with the file's name forgotten, must not destroy a.cu.
-    if (!request.stats.ends_with(".json") &&
-        std::filesystem::is_regular_file(std::filesystem::symlink_status(request.stats))) {
-      throw Error("--stats: will not replace {}, which does not end in .json", request.stats);
-    }
-    check_writable(request.stats);
-  }
+  if (!request.stats.empty()) check_output("--stats", request.stats, ".json");
   options.run.threads = parse_number("--threads", request.threads, 1, kMaxThreads);
   if (!request.max_cycles.empty())
     options.run.max_cycles = parse_number("--max-cycles", request.max_cycles, 1, INT64_MAX);
@@ -100,6 +94,24 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   options.library_folder = library_folder();
   options.describe = [](const Instruction& in, uint32_t pc) { return disassemble(in, pc); };
   return options;
+}
+
+class StatisticsFile final : public Recorder {
+ public:
+  explicit StatisticsFile(std::string path) : path_(std::move(path)) {}
+  void finish(const Report& report, Ending ending) override {
+    if (ending != Ending::Failed) write_file(path_, statistics_json(report));
+  }
+
+ private:
+  std::string path_;
+};
+
+std::vector<std::unique_ptr<Recorder>> make_recorders(const RunRequest& request,
+                                                      const Settings& /*settings*/) {
+  std::vector<std::unique_ptr<Recorder>> recorders;
+  if (!request.stats.empty()) recorders.push_back(std::make_unique<StatisticsFile>(request.stats));
+  return recorders;
 }
 
 }  // namespace
@@ -145,6 +157,8 @@ Session::Session(const RunRequest& request, std::function<void()> on_progress)
     show_progress(kernel, done, blocks);
     if (on_progress) on_progress();
   };
+  recorders_ = make_recorders(request_, settings);
+  for (const auto& recorder : recorders_) options.run.observers.push_back(recorder.get());
   device_ = make_device(settings, options);
 }
 
@@ -155,15 +169,23 @@ Report Session::make_report() const {
   return {model.key, description, device_->settings(), device_->statistics(), repeatable_};
 }
 
-void Session::report() const {
-  if (!repeatable_)
-    say("smx: the host's speed decided when some of the work ran, so figures may vary\n");
-  say(summary_text(make_report()));
-  write_statistics();
-}
-
-void Session::write_statistics() const {
-  if (!request_.stats.empty()) write_file(request_.stats, statistics_json(make_report()));
+void Session::finish(Ending ending) {
+  const Report report = make_report();
+  if (ending == Ending::Complete) {
+    if (!repeatable_)
+      say("smx: the host's speed decided when some of the work ran, so figures may vary\n");
+    say(summary_text(report));
+  }
+  std::exception_ptr failure;
+  for (const auto& recorder : recorders_) {
+    try {
+      recorder->finish(report, ending);
+    } catch (const Error& error) {
+      if (failure) say_error(error.what());
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace smx

@@ -4,8 +4,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "runtime/report.h"
+#include "runtime/recorder.h"
 #include "runtime/run_request.h"
 #include "sc_models/device.h"
 
@@ -30,9 +31,9 @@ class Session {
 
   Device& device() { return *device_; }
 
-  // Writes the statistics and prints the summary. A run that failed has neither.
-  void report() const;
-  void write_statistics() const;
+  // Writes the run's files, and prints the summary if it is complete. A run that failed has no
+  // statistics. Throws Error, once it has tried every file.
+  void finish(Ending ending);
   void set_repeatable(bool repeatable) { repeatable_ = repeatable; }
 
  private:
@@ -40,6 +41,7 @@ class Session {
 
   bool repeatable_ = true;
   RunRequest request_;
+  std::vector<std::unique_ptr<Recorder>> recorders_;
   std::unique_ptr<Device> device_;
 };
 

@@ -41,6 +41,7 @@ struct LoadedKernel {
 using BlockId = std::array<uint32_t, 3>;
 
 class HostQueues;
+class Observer;
 class ThreadCall;
 
 using StreamId = uint64_t;
@@ -114,6 +115,7 @@ struct RunOptions {
   std::function<void(const std::string&)> warn{};
   // Called many times a second while a kernel runs.
   std::function<void(const std::string& kernel, uint64_t blocks_done, uint64_t blocks)> progress{};
+  std::vector<Observer*> observers{};  // They outlive the device; see observer.h.
 };
 
 // How far Device::run() goes.

@@ -74,7 +74,7 @@ class DeviceBase : public Device {
   Agenda agenda_;
   Commands commands_{agenda_};
   CopyEngines copies_{settings_, agenda_, commands_, statistics_};
-  GridManager grids_{settings_, memory_, agenda_, commands_, statistics_};
+  GridManager grids_{settings_, memory_, agenda_, commands_, statistics_, options_.observers};
   Nursery nursery_{settings_, commands_, grids_, copies_, statistics_.timed};
   HostQueues queues_;
   uint64_t host_time_ = 0;

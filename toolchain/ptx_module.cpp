@@ -78,7 +78,7 @@ std::vector<std::byte> ModuleVariable::initial_value(const VariableAddresses& ad
 PtxModule::PtxModule(std::string text, std::string origin)
     : PtxModule(std::vector<PtxSource>{{std::move(text), std::move(origin)}}) {}
 
-PtxModule::PtxModule(std::vector<PtxSource> sources) : contents_(std::make_unique<Contents>()) {
+PtxModule::PtxModule(std::vector<PtxSource> sources) : contents_(std::make_shared<Contents>()) {
   if (sources.empty()) throw Error("there is no PTX to link");
   for (PtxSource& source : sources) contents_->sources.push_back({std::move(source), {}, {}});
   parse_module(*contents_);
@@ -125,6 +125,7 @@ KernelImage PtxModule::translate(std::string_view kernel, const TranslateOptions
   KernelImage image;
   image.name = kernel;
   image.origin = routine->source->origin;
+  image.origin_text = {contents_, &routine->source->text};
   image.cuda_files = module.files;
   image.max_block_threads = routine->max_threads;
   Graph graph = lower_kernel(module, *routine, options, image);

@@ -86,7 +86,7 @@ class PtxModule {
 
  private:
   struct Contents;
-  std::unique_ptr<Contents> contents_;
+  std::shared_ptr<Contents> contents_;
 };
 
 }  // namespace smx

@@ -109,6 +109,23 @@ std::string output_of(const Command& command) {
   return read_file(output.path());
 }
 
+std::string shell_line(const Command& command) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-";
+  std::string line;
+  for (const std::string& word : command) {
+    if (!line.empty()) line += ' ';
+    if (!word.empty() && word[0] != '=' && word.find_first_not_of(kPlain) == std::string::npos) {
+      line += word;
+      continue;
+    }
+    line += '\'';
+    for (const char letter : word) line += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    line += '\'';
+  }
+  return line;
+}
+
 std::vector<std::string> find_in_path(const std::string& name) {
   std::istringstream folders(environment("PATH"));
   std::vector<std::string> found;

@@ -50,6 +50,9 @@ Outcome run_in_foreground(const Command& command);
 // What the command writes to standard output. Throws Error if it fails.
 std::string output_of(const Command& command);
 
+// The command as one would type it, with each word quoted that a shell would not take as it is.
+std::string shell_line(const Command& command);
+
 // Every program of that name in the PATH, in order.
 std::vector<std::string> find_in_path(const std::string& name);
 

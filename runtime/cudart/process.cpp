@@ -69,11 +69,9 @@ void close_run(Process& state) {
   state.context->services.flush();
   try {
     state.session->set_repeatable(state.context->pacer.is_repeatable());
-    if (state.stopped) {
-      state.session->write_statistics();
-    } else if (!state.failed) {
-      state.session->report();
-    }
+    state.session->finish(state.stopped  ? Ending::Stopped
+                          : state.failed ? Ending::Failed
+                                         : Ending::Complete);
   } catch (const std::exception& error) {
     fail_run(error.what());
   }

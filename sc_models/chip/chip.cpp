@@ -67,6 +67,9 @@ struct Chip::Parts {
       SmModel& model = *sms.emplace_back(make_sm(settings, sm));
       SmPort& port = ports.emplace_back(numbered("sm_port", sm).c_str(), settings, clock, memory,
                                         chip.agenda(), chip.nursery(), model, sleeps);
+      for (Observer* observer : chip.options().observers) {
+        if (SmObserver* of_sm = observer->sm(sm)) port.add_observer(*of_sm);
+      }
       distributor.to_sms.bind(port.from_distributor);
       port.to_distributor.bind(distributor.from_sms);
       port.to_crossbar.bind(crossbar.from_clients);
@@ -265,6 +268,7 @@ void Chip::run_window(uint64_t first, uint64_t end) {
         return left.fault_cycle() < right.fault_cycle();
       });
   const uint64_t good_end = std::min(end, first_to_fault.fault_cycle());
+  for (Observer* observer : options().observers) observer->reach(good_end);
   pass_on_requests(good_end);
   merge(
       parts_->ports, good_end, [](SmPort & port) -> auto& { return port.news(); },

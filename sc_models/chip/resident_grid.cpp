@@ -1,7 +1,6 @@
 #include "sc_models/chip/resident_grid.h"
 
 #include <numeric>
-#include <utility>
 
 namespace smx {
 namespace {
@@ -11,21 +10,6 @@ uint64_t sum(const Counts& counts) {
   return std::accumulate(counts.begin(), counts.end(), uint64_t{0});
 }
 
-bool has_bank_conflict(const Instruction& in) {
-  const OpcodeInfo& row = info(in.opcode);
-  std::array<unsigned, kRegisterBanks> named{};
-  named.fill(kZeroRegister);
-  for (const auto& [first, width] : {std::pair{in.a, row.a_width()}, std::pair{in.b, row.b_width()},
-                                     std::pair{in.c, row.c_width()}}) {
-    if (first == kZeroRegister) continue;
-    for (unsigned reg = first; reg < first + width; ++reg) {
-      const unsigned earlier = std::exchange(named[register_bank(reg)], reg);
-      if (earlier != kZeroRegister && earlier != reg) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::vector<IssueNotes> note_issues(const LoadedKernel& kernel) {
@@ -33,7 +17,7 @@ std::vector<IssueNotes> note_issues(const LoadedKernel& kernel) {
   for (size_t index = kernel.instructions.size(); index-- > 0;) {
     const Instruction& in = kernel.instructions[index];
     const bool needs_look = in.opcode == Opcode::Trap || kernel.only_waits[index];
-    const uint8_t own = (needs_look ? kNeedsLook : 0) + (has_bank_conflict(in) ? 1 : 0);
+    const uint8_t own = (needs_look ? kNeedsLook : 0) + (conflicting_registers(in).empty() ? 0 : 1);
     const uint8_t next = notes[index + 1][1];
     notes[index] = {0, own, static_cast<uint8_t>((own + next) | ((own | next) & kNeedsLook))};
   }
@@ -65,21 +49,7 @@ void Tally::add_to(Counters& counters) const {
     counters.constant_hits += by_constant[kHit];
     counters.constant_misses += by_constant[kMiss];
   }
-
-  using enum MemoryEvent;
-  for (const auto& [event, counter] : {std::pair{Shared, &Counters::shared_accesses},
-                                       {SharedConflict, &Counters::shared_bank_conflicts},
-                                       {L1Hit, &Counters::l1_hits},
-                                       {L1Miss, &Counters::l1_misses},
-                                       {WriteBack, &Counters::l1_write_backs},
-                                       {ReadOnlyHit, &Counters::readonly_hits},
-                                       {ReadOnlyMiss, &Counters::readonly_misses},
-                                       {UncachedLoad, &Counters::uncached_loads},
-                                       {Store, &Counters::global_stores},
-                                       {LocalStore, &Counters::local_stores},
-                                       {Atomic, &Counters::global_atomics}}) {
-    counters.*counter += memory_events[static_cast<size_t>(event)];
-  }
+  count_memory_events(memory_events, counters);
 }
 
 Tenant::Tenant(ResidentGrid& owner, const DeviceMemory& memory)

@@ -10,6 +10,7 @@
 #include "sc_models/access_checker.h"
 #include "sc_models/chip/context_switch.h"
 #include "sc_models/grids/sm_room.h"
+#include "sc_models/probe_counts.h"
 
 namespace smx {
 
@@ -30,11 +31,9 @@ struct CodeNotes {
 
 // Indexed by the probe's own fields, so that counting takes no branch.
 struct Tally {
-  static constexpr unsigned kMemoryEvents = static_cast<unsigned>(MemoryEvent::WriteBack) + 1;
-
   std::array<std::array<uint64_t, kStalls.size()>, 3> slots{};  // By count and stall.
   std::array<std::array<uint64_t, 3>, 3> lookups{};             // By fetch and constant.
-  std::array<uint64_t, kMemoryEvents> memory_events{};
+  MemoryEventCounts memory_events{};
   uint64_t thread_instructions = 0;
   uint64_t bank_conflicts = 0;
   uint64_t waiting_instructions = 0;

@@ -67,7 +67,7 @@ inline void SmPort::step() {
     link_.feed(inputs);
     if (slots_.next_cycle() <= cycle_) {
       if (Tenant* newcomer = slots_.feed(inputs)) probe_.add_tenant(*newcomer);
-      if (inputs.launch != nullptr) probe_.start_warp(*inputs.launch);
+      if (inputs.launch != nullptr) start_warp(*inputs.launch);
     }
   }
   const SmOutputs& out = sm_.step(inputs);
@@ -75,6 +75,9 @@ inline void SmPort::step() {
 
   // An SM without blocks may still finish a fetch or a write-back, which no counter includes.
   bool works = slots_.taken() != 0 ? probe_.read(out, cycle_) : ProbeReader::shows_work(out);
+  if (!observers_.empty() && slots_.taken() != 0) [[unlikely]] {
+    for (SmObserver* observer : observers_) observer->observe(cycle_, 1, out);
+  }
   works |= has_input | (out.resident_warps != resident_warps_);
   resident_warps_ = out.resident_warps;
   if (out.request != nullptr) {
@@ -91,9 +94,22 @@ inline void SmPort::step() {
   ++cycle_;
 }
 
+void SmPort::start_warp(const WarpLaunch& launch) {
+  probe_.start_warp(launch);
+  const BlockSlots::Seat& seat = slots_.seat(launch.warp);
+  for (SmObserver* observer : observers_)
+    observer->start_warp(cycle_, launch.warp,
+                         {&seat.tenant->resident.managed, seat.block, seat.number});
+}
+
 void SmPort::observe_blocks(const SmOutputs& out) {
+  const uint64_t warps = slots_.launched_warps();
   const size_t told = slots_.news().size();
-  if (slots_.observe(out, cycle_) != 0) probe_.notice_departures();
+  if (slots_.observe(out, cycle_) != 0) {
+    probe_.notice_departures();
+    for (SmObserver* observer : observers_)
+      observer->end_warps(cycle_, warps & ~slots_.launched_warps());
+  }
   for (BlockMessage& news : std::span(slots_.news()).subspan(told))
     news.last_departure = link_.last_departure();
 }
@@ -107,6 +123,7 @@ bool SmPort::sleep(uint64_t end) {
     if (!awaits_chip()) throw probe_.deadlock_fault();
     if (!sleeps_) return false;
     probe_.repeat(*outputs_, wake - cycle_);
+    for (SmObserver* observer : observers_) observer->observe(cycle_, wake - cycle_, *outputs_);
   }
   cycle_ = wake;
   return true;

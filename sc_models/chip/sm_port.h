@@ -16,6 +16,7 @@
 #include "sc_models/chip/probe_reader.h"
 #include "sc_models/chip/sm_link.h"
 #include "sc_models/grids/thread_call.h"
+#include "sc_models/observer.h"
 
 namespace smx {
 
@@ -29,6 +30,8 @@ class SmPort : public sc_core::sc_module {
   tlm_utils::passthrough_target_socket<SmPort> from_distributor{"from_distributor"};
   tlm_utils::simple_initiator_socket<SmPort> to_distributor{"to_distributor"};
   tlm_utils::simple_initiator_socket<SmPort> to_crossbar{"to_crossbar"};
+
+  void add_observer(SmObserver& observer) { observers_.push_back(&observer); }
 
   // Drops all work in the port and in the SM.
   void abort();
@@ -57,6 +60,7 @@ class SmPort : public sc_core::sc_module {
   void run_cycles(uint64_t end) noexcept;
   void call_services(const MemoryRequest& request, const Accessor& caller, MemoryReply* reply);
   void answer(const MemoryRequest& request, MemoryReply* reply, uint64_t cycle);
+  void start_warp(const WarpLaunch& launch);
   void observe_blocks(const SmOutputs& out);
   bool awaits_chip() const { return !link_.idle() || slots_.is_switching(); }
   bool sleep(uint64_t end);
@@ -68,6 +72,7 @@ class SmPort : public sc_core::sc_module {
   bool sleeps_;
   unsigned settle_cycles_;
   unsigned link_latency_;
+  std::vector<SmObserver*> observers_;
 
   uint64_t cycle_ = 0;       // The next to run.
   uint64_t rest_cycle_ = 0;  // From here on, the SM changes only when it gets an input.

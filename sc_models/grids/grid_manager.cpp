@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "sc_models/observer.h"
+
 namespace smx {
 namespace {
 
@@ -15,12 +17,14 @@ uint64_t launch_bank_bytes(const Grid& grid) {
 
 // The functional model brings blocks in one at a time, so it has no batches.
 GridManager::GridManager(const Settings& settings, DeviceMemory& memory, Agenda& agenda,
-                         Commands& commands, Statistics& statistics)
+                         Commands& commands, Statistics& statistics,
+                         std::vector<Observer*> observers)
     : settings_(settings),
       memory_(memory),
       agenda_(agenda),
       commands_(commands),
       statistics_(statistics),
+      observers_(std::move(observers)),
       scheduler_(settings, statistics.timed ? settings.block_policy : BlockPolicy::Immediate) {}
 
 ManagedGrid& GridManager::make(Launch launch, uint64_t sms, GridHistory history, uint64_t gap) {
@@ -73,21 +77,32 @@ void GridManager::deactivate(ManagedGrid& grid) {
 
 std::optional<PlacedBlock> GridManager::next_block() {
   const auto block = scheduler_.next();
-  if (!block || block->index != 0 || block->resumes) return block;
-  GridHistory& history = block->grid->history;
+  if (!block) return block;
+  if (block->index == 0 && !block->resumes) start(*block->grid);
+  for (Observer* observer : observers_) observer->start_block(*block, agenda_.now());
+  return block;
+}
+
+void GridManager::start(ManagedGrid& grid) {
+  GridHistory& history = grid.history;
   history.start = agenda_.now();
   --unstarted_;
   if (history.parent != 0) --pending_children_;
   if (running_++ == 0) busy_since_ = history.start;
   statistics_.most_grids = std::max<uint64_t>(
       statistics_.most_grids, std::ranges::count_if(active(), &ManagedGrid::has_started));
-  return block;
+  for (Observer* observer : observers_) observer->start_grid(grid);
+}
+
+void GridManager::release(const PlacedBlock& block, bool suspended) {
+  for (Observer* observer : observers_) observer->end_block(block, agenda_.now(), suspended);
+  scheduler_.release(block);
+  if (on_change) on_change();
 }
 
 bool GridManager::end_block(const PlacedBlock& block) {
   ManagedGrid& grid = *block.grid;
-  scheduler_.release(block);
-  if (on_change) on_change();
+  release(block, false);
   if (++grid.counters.blocks == grid.blocks()) return true;
   deactivate_if_suspended(grid);
   return false;
@@ -95,8 +110,7 @@ bool GridManager::end_block(const PlacedBlock& block) {
 
 void GridManager::suspend_block(const PlacedBlock& block) {
   ManagedGrid& grid = *block.grid;
-  scheduler_.release(block);
-  if (on_change) on_change();
+  release(block, true);
   ++grid.history.suspensions;
   const auto children = grid.offspring.blocks.find(block.index);
   if (children == grid.offspring.blocks.end()) return resume(grid, block.index);
@@ -149,6 +163,7 @@ void GridManager::record(ManagedGrid& grid, uint64_t end, bool finished) {
                    .finished = finished,
                    .history = grid.history});
   set_cycles(statistics_.total, busy);
+  for (Observer* observer : observers_) observer->end_grid(grid);
 }
 
 void GridManager::adopt(ManagedGrid& parent, std::optional<uint64_t> block, const Ticket& command) {

@@ -22,7 +22,7 @@ namespace smx {
 class GridManager {
  public:
   GridManager(const Settings& settings, DeviceMemory& memory, Agenda& agenda, Commands& commands,
-              Statistics& statistics);
+              Statistics& statistics, std::vector<Observer*> observers);
 
   // The grid's command is yet to be released; it then becomes pending `gap` cycles after its turn.
   // The id and the times in `history` are filled in here. Throws LaunchError.
@@ -56,6 +56,8 @@ class GridManager {
     }
   };
 
+  void start(ManagedGrid& grid);
+  void release(const PlacedBlock& block, bool suspended);
   void make_pending(ManagedGrid& grid);
   void activate_pending();
   void deactivate(ManagedGrid& grid);
@@ -69,6 +71,7 @@ class GridManager {
   Agenda& agenda_;
   Commands& commands_;
   Statistics& statistics_;
+  std::vector<Observer*> observers_;
   BlockScheduler scheduler_;
   AddressHeap launch_banks_{kLaunchBankBase, kLaunchBanksBytes};
 

@@ -54,6 +54,7 @@ class Assembler : Symbols {
     lines_ = split(text, "\n");
     program_.kernel.name = "kernel";
     program_.kernel.origin = origin;
+    program_.kernel.origin_text = std::make_shared<std::string>(text);
   }
 
   Program run() && {
