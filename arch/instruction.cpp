@@ -22,6 +22,7 @@ constexpr Field kOpcode{0, 8}, kGuard{8, 4}, kD{12, 8}, kA{20, 8}, kForm{28, 2},
 constexpr Field kC{50, 8}, kLowModifiers{58, 6};
 constexpr Field kPd{12, 3}, kQ{20, 4}, kP{54, 4}, kPx{61, 3}, kScale{50, 5};
 constexpr Field kBRegister{30, 8}, kOffset{30, 16}, kBank{46, 4}, kLong{30, 32};
+constexpr Field kSideLength{12, 16};
 constexpr unsigned kFloatShift = 12;
 
 Predicate to_predicate(uint32_t field) { return {static_cast<uint8_t>(field % 8), field >= 8}; }
@@ -145,6 +146,7 @@ uint64_t encode(const Instruction& instruction) {
                   kGuard.with(from_predicate(instruction.guard)) | kLowModifiers.with(modifiers) |
                   kC.with(modifiers >> kLowModifiers.bits);
   for (const Operand operand : row.operands) word |= encode_operand(instruction, row, operand);
+  if (instruction.opcode == Opcode::Bra) word |= kSideLength.with(instruction.side_length);
   return word;
 }
 
@@ -168,6 +170,7 @@ Instruction decode(uint64_t word) {
   if (row.has(Scale)) out.scale = kScale.from(word);
   if (row.has(Long)) out.immediate = kLong.signed_from(word);
   if (row.has(ConstantAddress)) decode_constant(word, out);
+  if (out.opcode == Opcode::Bra) out.side_length = kSideLength.from(word);
   if (row.has(Address1) || row.has(Address2) || row.has(Target) || row.has(Special)) {
     out.immediate = kB.signed_from(word);
   }

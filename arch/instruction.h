@@ -5,6 +5,7 @@
 //
 // Pd lies in D's field, Q in A's, Px in modifier bits 3 to 5 and P in modifier bits 10 to 13.
 // A constant is a 4-bit bank above a 16-bit byte offset. A long immediate lies in bits 61:30.
+// A BRA's side length lies in D's and A's fields.
 #pragma once
 
 #include <cstdint>
@@ -76,6 +77,7 @@ struct Instruction {
   uint8_t bank = 0;
   uint8_t scale = 0;
   Modifiers modifiers{};
+  uint16_t side_length = 0;  // Of a BRA, set as its code is loaded: see branch_sides.h.
   // B's immediate (for a float its 32 bits, for a double its upper 32), an address or constant
   // offset, a branch distance, a long immediate, or a SpecialRegister.
   int32_t immediate = 0;

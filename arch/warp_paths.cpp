@@ -24,7 +24,7 @@ Lanes only(LaneMask lanes, const Lanes& values) {
 
 void WarpPaths::start(LaneMask lanes) {
   live_ = active_ = lanes;
-  at_barrier_ = at_warp_sync_ = yielded_ = 0;
+  at_barrier_ = at_warp_sync_ = yielded_ = on_path_1_ = 0;
   yields_ = 0;
   arrival_ = {};
 }
@@ -51,7 +51,7 @@ void WarpPaths::restore_paths(const Lanes& words) {
 }
 
 WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t pc, LaneMask guarded,
-                                      const Lanes& a, const Lanes& b) {
+                                      const Lanes& a, const Lanes& b, unsigned path) {
   const Opcode opcode = instruction.opcode;
   const uint32_t next = (pc + 1) & kPcMask;
   const uint32_t target = (pc + instruction.immediate) & kPcMask;
@@ -62,7 +62,8 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
                 .waits = !instruction.modifiers.has(Modifier::Arrive)};
   }
 
-  if (active_ == live_) {  // A converged warp that stays so needs no lane's PC.
+  const LaneMask running = active(path);
+  if (running == live_) {  // A converged warp that stays so needs no lane's PC.
     yields_ = 0;
     if (guarded == 0) return {next, false};
     const bool may_split = opcode == Opcode::Brx || (opcode == Opcode::WarpSync && !is_uniform(b));
@@ -72,7 +73,8 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
     }
   }
 
-  park(active_, next);
+  park(running, next);
+  active_ &= ~running;
   switch (opcode) {
     case Opcode::Bra:
       park(guarded, target);
@@ -102,7 +104,18 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
   release_warp_syncs();
   const bool arrives = live_ != 0 && at_barrier_ == live_;
   if (arrives) at_barrier_ = 0;
-  return {run_lowest_path(next), arrives};
+  const bool alone = active_ == 0;
+  Outcome outcome = run_lowest_path(path);
+  outcome.arrives = arrives;
+
+  // A path that takes in lanes from the other does not also split, so that only one inherits.
+  if (instruction.side_length != 0 && alone && guarded != 0 && outcome.pc == next &&
+      !outcome.inherits) {
+    side_ = {path ^ 1, target, (target + instruction.side_length) & kPcMask};
+    run(side_.path, guarded);
+    return {.pc = target, .arrives = false, .splits = true, .inherits = true};
+  }
+  return outcome;
 }
 
 void WarpPaths::park(LaneMask lanes, uint32_t pc) {
@@ -125,18 +138,38 @@ void WarpPaths::release_warp_syncs() {
   }
 }
 
-uint32_t WarpPaths::run_lowest_path(uint32_t pc_if_none) {
-  const LaneMask runnable = live_ & ~at_barrier_ & ~at_warp_sync_;
-  if ((runnable & ~yielded_) == 0) yielded_ = 0;
+LaneMask WarpPaths::parked_between(uint32_t begin, uint32_t end) const {
+  LaneMask lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    lanes |= lane_pc_[lane] >= begin && lane_pc_[lane] < end ? bit(lane) : 0;
+  }
+  return lanes & ~active_;
+}
+
+WarpPaths::Outcome WarpPaths::run_lowest_path(unsigned path) {
+  const bool other_runs = active_ != 0;
+  LaneMask runnable = live_ & ~at_barrier_ & ~at_warp_sync_;
+  if (other_runs) {
+    runnable &= path == side_.path ? parked_between(side_.begin, side_.end)
+                                   : parked_between(0, side_.begin);
+  } else if ((runnable & ~yielded_) == 0) {
+    yielded_ = 0;
+  }
+  if ((runnable & ~yielded_) == 0) return {.pc = 0, .arrives = false, .pauses = other_runs};
+
   uint32_t lowest = std::numeric_limits<uint32_t>::max();
   for (const unsigned lane : SetBits(runnable & ~yielded_))
     lowest = std::min(lowest, lane_pc_[lane]);
-  LaneMask there = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    there |= lane_pc_[lane] == lowest ? bit(lane) : 0;
-  active_ = runnable & there;
-  yielded_ &= ~active_;
-  return active_ != 0 ? lowest : pc_if_none;
+  const LaneMask there = runnable & parked_between(lowest, lowest + 1);
+  return {.pc = lowest, .arrives = false, .inherits = run(path, there)};
+}
+
+bool WarpPaths::run(unsigned path, LaneMask lanes) {
+  const LaneMask moving = lanes & ~last_on(path);
+  on_path_1_ ^= moving;
+  active_ |= lanes;
+  yielded_ &= ~lanes;
+  return moving != 0;
 }
 
 }  // namespace smx

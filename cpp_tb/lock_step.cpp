@@ -92,6 +92,11 @@ class LockStep final : public SmModel {
     if (sc.count != rtl.count || !same_issue) {
       differ(place, "what the scheduler does", issue_text(sc), issue_text(rtl));
     }
+    if (sc.count != 0 || sc.stall != Stall::Idle) {
+      same(place, "the warp that stalls", sc.warp, rtl.warp);
+      same(place, "the PC of the stall", sc.pc, rtl.pc);
+      same(place, "the warp's path", sc.path, rtl.path);
+    }
     for (unsigned i = 0; i < sc.count; ++i, ++place.pc) {
       same(place, "the instruction word", sc.words[i], rtl.words[i]);
       same_lanes(place, "the active lanes", sc.lanes[i], rtl.lanes[i]);

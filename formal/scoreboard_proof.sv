@@ -1,5 +1,6 @@
 // The scoreboard, with the pairing rules, never lets an instruction issue that reads or writes a
-// register or predicate whose result is still in flight. Every input is free, in every cycle.
+// register or predicate whose result is still in flight: on its own path, or for one of its lanes
+// on the other. Every input is free, in every cycle.
 module scoreboard_proof
   import isa_pkg::*;
   import sm_pkg::*;
@@ -7,6 +8,12 @@ module scoreboard_proof
     input logic       clk_i,
     input logic [1:0] wants_i,
     input logic       picked_i,
+    input logic [1:0] turn_i,
+    input logic       inherit_i,
+    input logic       heir_warp_i,
+    input logic       heir_path_i,
+    input logic       takes_lane_i,
+    input logic [1:0] guard_holds_i,
     input logic       launch_i,
     input logic       launch_warp_i,
     input decoded_t   instruction_i[2],
@@ -16,7 +23,10 @@ module scoreboard_proof
   // What is watched has no initial value, so the proof covers each: warp 0's registers up to 254,
   // and from 256 its predicates and carry.
   logic [8:0] watched_q;
-  logic launched_q = 1'b0, in_flight_q = 1'b0;
+  logic launched_q = 1'b0;
+  // One lane is watched too. For each path: is a result in flight, and does it write that lane?
+  logic lane_path_q;
+  logic [1:0] in_flight_q = '0, for_lane_q = '0;
 
   function automatic logic writes(destination_t d);
     if (watched_q[8]) return d.predicate == watched_q[3:0];
@@ -51,16 +61,23 @@ module scoreboard_proof
       .clk_i,
       .launch_i,
       .launch_warp_i   (warp_t'(launch_warp_i)),
+      .turn_i,
       .check_i         ('1),
       .next_i          (next),
       .blocked_o       (blocked),
       .memory_wait_o   (),
+      .check_other_i   ('0),
+      .other_next_i    (next),
+      .other_blocked_o (),
       .picked_i        (warp_t'(picked_i)),
       .first_i         (first),
       .second_i        (second),
       .second_blocked_o(second_blocked),
       .issue_i         (issue),
       .release_i,
+      .inherit_i,
+      .heir_warp_i     (warp_t'(heir_warp_i)),
+      .heir_path_i,
       .leaving_i       ('0),
       .drained_o       ()
   );
@@ -76,6 +93,7 @@ module scoreboard_proof
 
   always_ff @(posedge clk_i) begin
     automatic logic [1:0] ours = picked_i ? '0 : issue;
+    automatic logic path = turn_i[0];
     watched_q <= watched_q;
     assume (watched_q < 255 || (watched_q >= 256 && watched_q <= 264 && watched_q != 263));
     for (int i = 0; i < 2; i++) begin
@@ -84,21 +102,35 @@ module scoreboard_proof
       assume (is_legal(release_i[i].tag.destination) && release_i[i].tag.warp < 2);
       if (release_i[i].valid && release_i[i].tag.warp == 0) begin
         if (writes(release_i[i].tag.destination)) begin
-          assume (in_flight_q);
-          in_flight_q <= 1'b0;
+          assume (in_flight_q[release_i[i].tag.path]);
+          in_flight_q[release_i[i].tag.path] <= 1'b0;
+          for_lane_q[release_i[i].tag.path]  <= 1'b0;
         end
       end
-      if (ours[i] && writes(usage.destination)) in_flight_q <= 1'b1;
-      if (ours[i]) assert (!(in_flight_q && uses(usage)));
+      if (ours[i] && writes(usage.destination)) begin
+        in_flight_q[path] <= 1'b1;
+        for_lane_q[path]  <= path == lane_path_q && guard_holds_i[i];
+      end
+      if (ours[i] && uses(usage)) begin
+        assert (!in_flight_q[path] && !(path == lane_path_q && for_lane_q != '0));
+      end
     end
+    if (inherit_i && !heir_warp_i && takes_lane_i) lane_path_q <= heir_path_i;
     if (ours[1]) assert (!(writes(first.destination) && uses(second)));
-    // This lemma spares the prover from trying each register in turn.
-    if (in_flight_q) assert (launched_q && u_scoreboard.pending_q[0][watched_q]);
+
+    // These lemmas spare the prover from trying each register in turn.
+    for (int p = 0; p < Paths; p++) begin
+      if (in_flight_q[p]) assert (launched_q && u_scoreboard.pending_q[p][watched_q]);
+      if (for_lane_q[p]) assert (in_flight_q[p]);
+      if (for_lane_q[p] && lane_path_q != 1'(p)) begin
+        assert (u_scoreboard.is_heir_q[1-p] && u_scoreboard.bequeathed_q[p][watched_q]);
+      end
+    end
 
     // A warp starts before it issues, and a new one only once the last has drained.
     if (ours[0]) assume (launched_q);
     if (launch_i && !launch_warp_i) begin
-      assume (!in_flight_q && !ours[0]);
+      assume (in_flight_q == '0 && !ours[0]);
       launched_q <= 1'b1;
     end
   end

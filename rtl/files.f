@@ -4,8 +4,10 @@ fetch/decoder_pkg.sv
 common/delay_line.sv
 fetch/fetch_cache.sv
 fetch/constant_cache.sv
+fetch/fetch_arbiter.sv
 fetch/instruction_buffer.sv
 issue/warp_table.sv
+issue/path_turns.sv
 issue/scoreboard.sv
 issue/replay_timers.sv
 issue/scheduler.sv

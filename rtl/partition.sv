@@ -83,16 +83,42 @@ module partition
   logic [Warps-1:0] exited, alive, frozen, queued, resolving, running;
   logic [Warps-1:0] fetched, blocked, memory_wait, drained, owing, replaying, ready;
   usage_t next[Warps];
-  warp_t picked, last_issued, resolved_warp, retiring;
+  warp_t picked, last_issued, shown, resolved_warp, retiring;
   warp_context_t warp_context;
   decoded_t first, second;
-  pc_t pc, jump_pc, saved_pc;
+  pc_t pc, jump_pc, saved_pc, shown_pc;
   logic has_second, second_blocked, pairs, collector_busy, exits, sticks, jumps, retires;
   logic [1:0] issue, shared_alu;
   stall_e stall;
   release_t releases[ExecutionPorts+MemoryDelays];
 
-  assign running = alive & ~resolving & ~at_barrier_i & ~(frozen & ~holds_lock_i);
+  // The rest of the issue stage sees only the path whose turn it is. These are about the other.
+  logic [Warps-1:0] turn, dual, other_fetched, other_runs, other_blocked;
+  logic [Paths-1:0][Warps-1:0] resolving_paths;
+  usage_t other_next[Warps];
+  logic picked_path, resolved_path, splits, pauses, inherits;
+
+  assign picked_path = turn[int'(picked)];
+  assign resolving = (resolving_paths[0] & ~turn) | (resolving_paths[1] & turn);
+  assign other_runs = other_fetched & ~((resolving_paths[0] & turn) | (resolving_paths[1] & ~turn));
+  assign running = alive & ~resolving & ~at_barrier_i & ~(frozen & ~holds_lock_i & ~dual);
+
+  path_turns #(.Warps(Warps)) u_path_turns (
+      .clk_i,
+      .rst_ni,
+      .launch_i       (launch),
+      .launch_warp_i  (launch_warp),
+      .able_i         (running & fetched & ~blocked),
+      .other_able_i   (other_runs & ~other_blocked),
+      .issued_i       (issue[0]),
+      .picked_i       (picked),
+      .resolved_warp_i(resolved_warp),
+      .resolved_path_i(resolved_path),
+      .splits_i       (splits),
+      .pauses_i       (pauses),
+      .turn_o         (turn),
+      .dual_o         (dual)
+  );
 
   warp_table #(.Warps(Warps)) u_warp_table (
       .clk_i,
@@ -113,7 +139,7 @@ module partition
       .exited_o          (exited),
       .alive_o           (alive),
       .command_i,
-      .working_i         (resolving | holds_lock_i),
+      .working_i         (resolving | holds_lock_i | dual),
       .frozen_o          (frozen),
       .draining_o,
       .released_o,
@@ -128,11 +154,16 @@ module partition
       .launch_i     (launch),
       .launch_warp_i(launch_warp),
       .launch_pc_i  (launch_i.pc),
+      .turn_i       (turn),
+      .dual_i       (dual),
       .jump_i       (jumps),
       .jump_warp_i  (resolved_warp),
+      .jump_path_i  (resolved_path),
       .jump_pc_i    (jump_pc),
       .saved_warp_i (warp_t'(command_i.warp)),
       .saved_pc_o   (saved_pc),
+      .shown_warp_i (shown),
+      .shown_pc_o   (shown_pc),
       .alive_i      (alive),
       .last_issued_i(last_issued),
       .fetch_o,
@@ -142,6 +173,8 @@ module partition
       .cache_busy_i (fetch_busy_i),
       .fetched_o    (fetched),
       .next_o       (next),
+      .other_fetched_o(other_fetched),
+      .other_next_o (other_next),
       .picked_i     (picked),
       .pc_o         (pc),
       .first_o      (first),
@@ -154,16 +187,23 @@ module partition
       .clk_i,
       .launch_i        (launch),
       .launch_warp_i   (launch_warp),
+      .turn_i          (turn),
       .check_i         (running & fetched),
       .next_i          (next),
       .blocked_o       (blocked),
       .memory_wait_o   (memory_wait),
+      .check_other_i   (other_runs),
+      .other_next_i    (other_next),
+      .other_blocked_o (other_blocked),
       .picked_i        (picked),
       .first_i         (first.usage),
       .second_i        (second.usage),
       .second_blocked_o(second_blocked),
       .issue_i         (issue),
       .release_i       (releases),
+      .inherit_i       (inherits),
+      .heir_warp_i     (resolved_warp),
+      .heir_path_i     (resolved_path),
       .leaving_i       (exited | frozen),
       .drained_o       (drained)
   );
@@ -231,7 +271,9 @@ module partition
       .constant_hit_i,
       .constant_busy_i,
       .issue_o         (issue),
-      .stall_o         (stall)
+      .stall_o         (stall),
+      .last_issued_i   (last_issued),
+      .shown_o         (shown)
   );
 
   function automatic logic issues_to(unit_e unit);
@@ -268,6 +310,7 @@ module partition
         .instruction_i(instructions[port]),
         .shared_alu_i (issue[1] && shared_alu[port]),
         .warp_i       (picked),
+        .path_i       (picked_path),
         .pc_i         (pc + pc_t'(port)),
         .context_i    (warp_context),
         .active_i     (active),
@@ -353,9 +396,10 @@ module partition
       .restored_i,
       .saved_o          (saved_paths),
       .picked_i         (picked),
+      .picked_path_i    (picked_path),
       .active_o         (active),
       .control_issued_i (issues_to(UnitControl)),
-      .resolving_o      (resolving),
+      .resolving_o      (resolving_paths),
       .dispatch_i       (dispatch),
       .operation_i      (operations),
       .first_operands_i (first_operands),
@@ -363,8 +407,12 @@ module partition
       .warp_o           (resolved_warp),
       .exits_o          (exits),
       .sticks_o         (sticks),
+      .splits_o         (splits),
+      .pauses_o         (pauses),
+      .path_o           (resolved_path),
       .jumps_o          (jumps),
       .pc_o             (jump_pc),
+      .inherits_o       (inherits),
       .arrives_o        (arrives),
       .arrival_o        (arrival)
   );
@@ -427,8 +475,9 @@ module partition
           count: 2'(issue[0]) + 2'(issue[1]),
           stall: stall,
           constant: !constant_read_o ? LookupNone : constant_hit_i ? LookupHit : LookupMiss,
-          warp: picked,
-          pc: pc,
+          warp: shown,
+          path: turn[int'(shown)],
+          pc: shown_pc,
           lanes: {issuing[1].lanes, issuing[0].lanes},
           words: {second.word, first.word}
       };

@@ -4,6 +4,7 @@ package sm_pkg;
   import isa_pkg::*;
 
   localparam int WarpSize = 32;
+  localparam int Paths = 2;  // Of a warp. Without dual-path execution, only path 0 runs.
   localparam int Blocks = 16;
   localparam int BarriersPerBlock = 16;
   localparam int RegisterBanks = 4;
@@ -112,6 +113,7 @@ package sm_pkg;
   typedef struct packed {
     logic [1:0]     scheduler;
     warp_t          warp;
+    logic           path;
     pc_t            pc;
     register_base_t register_base;
     destination_t   destination;
@@ -129,6 +131,7 @@ package sm_pkg;
     logic [1:0]  bank;
     logic [63:0] base;        // Of its shared memory, local memory or constant bank.
     logic [31:0] immediate;
+    logic [15:0] side_length;  // Of a BRA: see arch/branch_sides.h.
     mask_t       p, q;
     mask_t       lanes;       // Active, and with a true guard.
   } operation_t;
@@ -283,6 +286,7 @@ package sm_pkg;
     stall_e           stall;
     lookup_e          constant;
     warp_t            warp;
+    logic             path;
     pc_t              pc;
     mask_t [1:0]      lanes;
     logic [1:0][63:0] words;

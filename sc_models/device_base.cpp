@@ -48,7 +48,8 @@ DeviceBase::DeviceBase(const Settings& settings, RunOptions options, bool timed)
       }) {}
 
 std::shared_ptr<const LoadedKernel> DeviceBase::load(KernelImage image, uint64_t user_constants) {
-  return std::make_shared<LoadedKernel>(load_kernel(std::move(image), user_constants, memory_));
+  return std::make_shared<LoadedKernel>(
+      load_kernel(std::move(image), user_constants, settings_, memory_));
 }
 
 void DeviceBase::run(Pace pace, const std::function<bool()>& enough) {

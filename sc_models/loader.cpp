@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "arch/branch_sides.h"
 #include "arch/instruction.h"
 #include "sc_models/polling_loops.h"
 
@@ -33,13 +34,14 @@ unsigned constant_operand_bytes(const Instruction& instruction) {
   return 0;
 }
 
-LoadedKernel load_kernel(KernelImage image, uint64_t user_constants, DeviceMemory& memory) {
+LoadedKernel load_kernel(KernelImage image, uint64_t user_constants, const Settings& settings,
+                         DeviceMemory& memory) {
   if (image.literals.size() > kConstantBankBytes) {
     throw Error("kernel '{}' has {} bytes of literals, and the limit is {}", image.name,
                 image.literals.size(), kConstantBankBytes);
   }
   LoadedKernel kernel;
-  kernel.pc = memory.add_code(image.code);
+  kernel.pc = memory.add_code(settings.dual_path ? with_branch_sides(image.code) : image.code);
   kernel.literals = memory.add_literals(image.literals);
   kernel.user_constants = user_constants;
   kernel.instructions.reserve(image.code.size());

@@ -9,7 +9,8 @@
 namespace smx {
 
 // Throws Error if the code names a register or a constant bank that the kernel lacks.
-LoadedKernel load_kernel(KernelImage image, uint64_t user_constants, DeviceMemory& memory);
+LoadedKernel load_kernel(KernelImage image, uint64_t user_constants, const Settings& settings,
+                         DeviceMemory& memory);
 
 // The size of an instruction's constant operand, or 0 if it has none.
 unsigned constant_operand_bytes(const Instruction& instruction);

@@ -83,7 +83,7 @@ struct MemoryReply {
 // clang-format off
 SMX_NAMED_ENUM(ContextOperation,
   None,
-  Freeze,   // The warp in this slot, now or later, issues only while it holds a shared-memory lock.
+  Freeze,   // The warp in this slot, now or later, issues only while it has a lock or two paths.
   Thaw,     // Every frozen warp goes on.
   Release,  // Every frozen warp leaves its slot, without ending its block.
   Flush,    // L1 writes its dirty lines back, and drops all of its lines.
@@ -126,9 +126,12 @@ struct IssueProbe {
   Stall stall = Stall::Idle;  // If none was.
   Lookup fetch = Lookup::None;
   Lookup constant = Lookup::None;
-  // If any was:
+  // The warp that issued. On a stall other than Idle, the first warp with that reason (for
+  // RegisterBank, the last to issue) and the PC of its next instruction.
   uint8_t warp = 0;
+  uint8_t path = 0;  // Which of its two, under dual-path execution.
   uint32_t pc = 0;
+  // If any was issued:
   std::array<uint64_t, 2> words{};
   std::array<LaneMask, 2> lanes{};  // Active, and with a true guard.
 };

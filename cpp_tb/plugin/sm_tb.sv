@@ -72,6 +72,7 @@ module sm_tb
     output logic [1:0]  issue_count   [Schedulers],
     output stall_e      issue_stall   [Schedulers],
     output slot_t       issue_slot    [Schedulers],
+    output logic        issue_path    [Schedulers],
     output pc_t         issue_pc      [Schedulers],
     output logic [63:0] issue_words   [Schedulers][2],
     output mask_t       issue_lanes   [Schedulers][2],
@@ -200,6 +201,7 @@ module sm_tb
     assign issue_count[i] = issue[i].count;
     assign issue_stall[i] = issue[i].stall;
     assign issue_slot[i] = slot_of(i, issue[i].warp);
+    assign issue_path[i] = issue[i].path;
     assign issue_pc[i] = issue[i].pc;
     for (genvar port = 0; port < 2; port++) begin : g_port
       assign issue_words[i][port] = issue[i].words[port];

@@ -173,6 +173,7 @@ class VerilatedSm final : public SmModel {
     issue.fetch = static_cast<Lookup>(rtl_->issue_fetch[i]);
     issue.constant = static_cast<Lookup>(rtl_->issue_constant[i]);
     issue.warp = rtl_->issue_slot[i];
+    issue.path = rtl_->issue_path[i];
     issue.pc = rtl_->issue_pc[i];
     copy_bits(issue.words, rtl_->issue_words[i]);
     copy_bits(issue.lanes, rtl_->issue_lanes[i]);

@@ -14,13 +14,14 @@ SMX_CASE(a_negated_guard_leaves_the_other_active_lanes) {
 
 SMX_CASE(random_instructions) {
   for (; dut.cycle() < 4000; dut.tick()) {
-    const Instruction in = any_instruction(one_in(10) ? Opcode::S2r : any_opcode());
+    Instruction in = any_instruction(one_in(10) ? Opcode::S2r : any_opcode());
+    if (in.opcode == Opcode::Bra) in.side_length = any_bits();
     const Decoded instruction = decoded(in);
     const auto context = any<WarpContext>();
     const unsigned sm = below(64), warp = below(kWarps), pc = below(1 << 24);
     const uint64_t clock = any_bits();
     const LaneMask active = any_mask();
-    const bool shared_alu = one_in(2);
+    const bool shared_alu = one_in(2), path = one_in(2);
     std::array<uint32_t, 4> constants{};
     for (uint32_t& word : constants) word = any_bits();
     WarpState state;
@@ -31,6 +32,7 @@ SMX_CASE(random_instructions) {
     dut["instruction_i"] = instruction;
     dut["shared_alu_i"] = shared_alu;
     dut["warp_i"] = warp;
+    dut["path_i"] = path;
     dut["pc_i"] = pc;
     dut["context_i"] = context;
     dut["active_i"] = active;
@@ -40,6 +42,7 @@ SMX_CASE(random_instructions) {
 
     Operation wanted;
     wanted.tag.warp = warp;
+    wanted.tag.path = path;
     wanted.tag.pc = pc;
     wanted.tag.register_base = context.register_base;
     wanted.tag.destination = instruction.usage.destination;
@@ -52,6 +55,7 @@ SMX_CASE(random_instructions) {
     wanted.bytes = instruction.bytes;
     wanted.bank = in.bank;
     wanted.immediate = in.immediate;
+    wanted.side_length = in.side_length;
     wanted.p = instruction.p.index == kCarry ? state.predicates[kCarry] : state.read(in.p);
     wanted.q = state.read(in.q);
     wanted.lanes = active & state.read(in.guard);

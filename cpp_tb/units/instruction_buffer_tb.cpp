@@ -43,30 +43,46 @@ SMX_CASE(random_programs) {
   std::vector<Instruction> code(4096);  // It repeats through all of the PCs.
   for (Instruction& in : code) in = any_instruction(any_opcode(), 252);
   const auto at = [&](unsigned pc) { return code[pc % code.size()]; };
-  std::array<unsigned, kWarps> pc{}, buffered{};
-  unsigned parked = 0, last_fetched = 0, last_issued = 0;
-  for (unsigned warp = 0; warp < kWarps; ++warp) launch(dut, warp, pc[warp] = below(1 << 23));
+  struct Path {
+    unsigned pc = 0, buffered = 0;
+  };
+  std::array<std::array<Path, 2>, kWarps> paths{};
+  for (unsigned warp = 0; warp < kWarps; ++warp) {
+    paths[warp].fill({below(1 << 23)});
+    launch(dut, warp, paths[warp][0].pc);
+  }
 
-  for (; dut.cycle() < 5000; dut.tick()) {
-    const unsigned alive = any_mask() & kAllWarps, picked = below(kWarps), jumping = below(kWarps);
+  for (unsigned parked = 0; dut.cycle() < 5000; dut.tick()) {
+    const unsigned turn = any_bits() & kAllWarps, dual = one_in(2) ? any_bits() & kAllWarps : 0;
+    const auto current = [&](unsigned warp) -> Path& { return paths[warp][has_bit(turn, warp)]; };
+    const auto other = [&](unsigned warp) -> Path& { return paths[warp][!has_bit(turn, warp)]; };
+    const unsigned picked = below(kWarps), jumping = below(kWarps), shown = below(kWarps);
+    const unsigned jumping_path = below(2), pops = std::min(current(picked).buffered, below(3));
     const bool hits = !one_in(6), cache_busy = one_in(2), jumps = jumping != picked && one_in(4);
-    const unsigned pops = std::min(buffered[picked], below(3));
-    const unsigned target = one_in(2) ? pc[jumping] : below(1 << 23);
-    unsigned fetched = 0, may_fetch = 0;
+    Path& jumper = paths[jumping][jumping_path];
+    const unsigned target = one_in(2) ? jumper.pc : below(1 << 23);
+
+    // The arbiter has a bench of its own, so here only one of the warps with room is alive.
+    unsigned fetched = 0, other_fetched = 0, has_room = 0;
+    const auto other_has_room = [&](unsigned warp) {
+      return has_bit(dual, warp) && other(warp).buffered <= 4;
+    };
     for (unsigned warp = 0; warp < kWarps; ++warp) {
-      if (buffered[warp] != 0) fetched |= bit(warp);
-      if (buffered[warp] <= 4) may_fetch |= bit(warp) & alive & ~parked;
+      if (current(warp).buffered != 0) fetched |= bit(warp);
+      if (other(warp).buffered != 0) other_fetched |= bit(warp) & dual;
+      if (current(warp).buffered <= 4 || other_has_room(warp)) has_room |= bit(warp) & ~parked;
     }
-    unsigned fetching = last_issued;
-    for (unsigned step = 1; may_fetch != 0 && !has_bit(may_fetch, fetching); ++step) {
-      fetching = (last_fetched + step) % kWarps;
-    }
-    const unsigned fetch_pc = pc[fetching] + buffered[fetching];
+    const unsigned warp = below(kWarps);
+    const bool fetches = has_bit(has_room, warp);
+    Path& fetching = other_has_room(warp) ? other(warp) : current(warp);
+    const unsigned fetch_pc = fetching.pc + fetching.buffered;
     std::array<uint64_t, 4> words{};
     for (unsigned n = 0; n < 4; ++n) words[n] = encode(at(fetch_pc / 4 * 4 + n));
 
-    dut["alive_i"] = alive;
-    dut["last_issued_i"] = last_issued;
+    dut["turn_i"] = turn;
+    dut["dual_i"] = dual;
+    dut["alive_i"] = bit(warp) | (any_bits() & kAllWarps & ~has_room);
+    dut["last_issued_i"] = below(kWarps);
     dut["fetch_hit_i"] = hits;
     dut["fetch_words_i"] = words;
     dut["cache_busy_i"] = cache_busy;
@@ -74,30 +90,38 @@ SMX_CASE(random_programs) {
     dut["pop_i"] = pops;
     dut["jump_i"] = jumps;
     dut["jump_warp_i"] = jumping;
+    dut["jump_path_i"] = jumping_path;
     dut["jump_pc_i"] = target;
     dut["saved_warp_i"] = jumping;
+    dut["shown_warp_i"] = shown;
 
-    dut["fetch_o"].expect(may_fetch != 0);
-    if (may_fetch != 0) dut["fetch_address_o"].expect(kCodeBase + 8 * fetch_pc);
+    Path& issuing = current(picked);
+    dut["fetch_o"].expect(fetches);
+    if (fetches) dut["fetch_address_o"].expect(kCodeBase + 8 * fetch_pc);
     dut["fetched_o"].expect(fetched);
-    dut["pc_o"].expect(pc[picked]);
-    dut["saved_pc_o"].expect(pc[jumping]);
-    dut["has_second_o"].expect(buffered[picked] > 1);
-    if (buffered[picked] > 0) {
-      expect_instruction(dut["first_o"], at(pc[picked]));
+    dut["other_fetched_o"].expect(other_fetched);
+    dut["pc_o"].expect(issuing.pc);
+    dut["saved_pc_o"].expect(current(jumping).pc);
+    dut["shown_pc_o"].expect(current(shown).pc);
+    dut["has_second_o"].expect(issuing.buffered > 1);
+    if (issuing.buffered > 0) {
+      expect_instruction(dut["first_o"], at(issuing.pc));
       dut["next_o"][picked].expect(dut["first_o"].as<Decoded>().usage);
     }
-    if (buffered[picked] > 1) expect_instruction(dut["second_o"], at(pc[picked] + 1));
+    if (issuing.buffered > 1) expect_instruction(dut["second_o"], at(issuing.pc + 1));
+    if (has_bit(other_fetched, shown)) {
+      const auto usage = dut["other_next_o"][shown].as<Usage>();
+      const Usage wanted = decoded(at(other(shown).pc)).usage;
+      check(usage.unit == wanted.unit && same(usage.sources, wanted.sources),
+            "the other path's next instruction");
+    }
 
     if (!cache_busy) parked = 0;
-    if (may_fetch != 0) last_fetched = fetching;
-    if (may_fetch != 0 && hits) buffered[fetching] += 4 - fetch_pc % 4;
-    if (may_fetch != 0 && !hits) parked |= bit(fetching);
-    if (pops != 0) last_issued = picked;
-    pc[picked] += pops;
-    buffered[picked] -= pops;
-    if (jumps && target != pc[jumping]) buffered[jumping] = 0;
-    if (jumps) pc[jumping] = target;
+    if (fetches && hits) fetching.buffered += 4 - fetch_pc % 4;
+    if (fetches && !hits) parked |= bit(warp);
+    issuing.pc += pops;
+    issuing.buffered -= pops;
+    if (jumps && target != jumper.pc) jumper = {target};
   }
 }
 

@@ -90,12 +90,14 @@ SMX_CASE(random_warps) {
       stall = std::min(stall, reason);
     }
 
+    const unsigned last_issued = below(kWarps);
     const unsigned picked = ready != 0 ? any_member(ready) : below(kWarps);
     const Decoded first = next[picked], second = draw();
     const bool may_pair = one_in(2) && !first.usage.unit.is(Unit::Control) &&
                           first.usage.unit != second.usage.unit &&
                           (first.usage.throttle == 0 || second.usage.throttle == 0);
     dut["picked_i"] = picked;
+    dut["last_issued_i"] = last_issued;
     dut["first_i"] = first;
     dut["second_i"] = second;
     dut["may_pair_i"] = may_pair;
@@ -109,6 +111,13 @@ SMX_CASE(random_warps) {
     dut["constant_read_o"].expect((ready != 0 && first.uses_constant) ||
                                   (second_fits && second.uses_constant));
     if (!issues) dut["stall_o"].expect(ready != 0 ? Stall::Constant : stall);
+    unsigned shown = ready != 0 ? picked : last_issued;
+    if (ready == 0 && stall != Stall::RegisterBank) {
+      for (shown = 0; shown < kWarps; ++shown) {
+        if (has_bit(resident, shown) && reason_of(shown) == stall) break;
+      }
+    }
+    if (resident != 0) dut["shown_o"].expect(shown);
 
     const auto occupy = [&](const Usage& usage) {
       unit_free_at[usage.unit] = now + kCyclesInUnit[usage.unit];

@@ -20,12 +20,13 @@ class Bench {
   }
 
   // Returns the cycles until the scheduler may issue again.
-  unsigned issue(unsigned warp, const Issue& issue) {
+  unsigned issue(unsigned warp, const Issue& issue, unsigned path = 0) {
     while (waits(warp, issue)) step();
     InFlight& entry = in_flight_.emplace_back(InFlight{dut_.cycle() + kDispatchDelay, warp, issue});
     for (unsigned port = 0; port < issue.size(); ++port) {
       Operation& operation = entry.operations[port] = any<Operation>();
       operation.tag.warp = warp;
+      operation.tag.path = path;
       operation.tag.register_base = base_of(warp);
       const uint64_t scalar = any_bits();
       entry.operands[port] = operands_of(warp, issue[port], scalar);
@@ -136,6 +137,8 @@ SMX_CASE(reuse_hides_a_conflict_for_a_run_of_seven) {
   bench.step();
   dut["end_run_i"] = false;
   check_equal(bench.issue(0, {conflicting}), 3, "the cycles after a run was ended");
+  check_equal(bench.issue(0, {conflicting}, 1), 3, "the cycles on the warp's other path");
+  check_equal(bench.issue(0, {conflicting}, 1), 1, "the cycles as that path goes on");
   bench.drain();
 }
 

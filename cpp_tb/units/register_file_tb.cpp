@@ -45,9 +45,13 @@ SMX_CASE(random_reads_and_writes) {
     dut["predicates_o"].expect(predicates[picked]);
     dut["saved_o"].expect(registers[saved]);
 
-    // The scoreboard keeps two results from one register, so here each port has a warp of its own.
+    // Only a warp's two paths may write one register at once. So each port has a warp of its own,
+    // but for one pair of rivals. The two memory ports always serve one path.
     std::array<Pair, kWritePorts> values{};
     const unsigned first_warp = below(kWarps), first_region = below(8);
+    const unsigned earlier = below(kWritePorts - 2),
+                   later = earlier + 1 + below(kWritePorts - 1 - earlier);
+    Result rival;
     for (unsigned port = 0; port < kWritePorts; ++port) {
       auto result = any<Result>();
       Destination& d = result.tag.destination;
@@ -57,6 +61,15 @@ SMX_CASE(random_reads_and_writes) {
       d.width = below(3);
       d.number = below(40) & (d.width == 2 ? ~1U : ~0U);
       d.predicate = below(kPredicates);
+      if (port == earlier) rival = result;
+      if (port == later) {
+        result.tag.warp = rival.tag.warp;
+        result.tag.path = !rival.tag.path;
+        result.tag.register_base = rival.tag.register_base;
+        result.lanes = result.lanes & ~rival.lanes;
+        d.number = (rival.tag.destination.number ^ below(2)) & (d.width == 2 ? ~1U : ~0U);
+        if (one_in(2)) d.predicate = rival.tag.destination.predicate;
+      }
       dut["result_i"][port] = result;
       if (!result.valid) continue;
 

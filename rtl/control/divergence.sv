@@ -2,8 +2,12 @@
 //
 // Every lane has its own PC. A path is the lanes that share one, and one path runs at a time. After
 // each control instruction the runnable lanes with the lowest PC run; arch/warp_paths.h says why
-// that brings paths together again. A warp issues nothing while a control instruction is on its way
+// that brings paths together again. A path issues nothing while a control instruction is on its way
 // here.
+//
+// With dual-path execution a BRA may split the warp: the lanes that take it run beside the others,
+// as the side path, for as long as they stay within its side (arch/branch_sides.h). The main path
+// meanwhile runs only what lies before that side. Either may have number 0 or 1.
 module divergence
   import isa_pkg::*;
   import sm_pkg::*;
@@ -22,10 +26,11 @@ module divergence
     input  lanes_t   restored_i,
     output lanes_t   saved_o,
 
-    input  warp_t            picked_i,
-    output mask_t            active_o,
-    input  logic             control_issued_i,
-    output logic [Warps-1:0] resolving_o,
+    input  warp_t                       picked_i,
+    input  logic                        picked_path_i,
+    output mask_t                       active_o,
+    input  logic                        control_issued_i,
+    output logic [Paths-1:0][Warps-1:0] resolving_o,
 
     input logic [1:0] dispatch_i,
     input operation_t operation_i      [2],
@@ -36,8 +41,12 @@ module divergence
     output warp_t    warp_o,
     output logic     exits_o,
     output logic     sticks_o,   // Its lanes wait for each other for ever.
-    output logic     jumps_o,
-    output pc_t      pc_o,
+    output logic     splits_o,   // The other path starts, and this goes on at the next instruction.
+    output logic     pauses_o,   // This path has no lanes, and the other goes on alone.
+    output logic     path_o,     // This path, or after a split the other,
+    output logic     jumps_o,    // goes on
+    output pc_t      pc_o,       // here,
+    output logic     inherits_o, // perhaps with lanes that last ran on the warp's other path.
     output logic     arrives_o,  // All of its live lanes are at a BAR.
     output arrival_t arrival_o
 );
@@ -50,7 +59,15 @@ module divergence
     mask_t      live, active, at_barrier, at_warp_sync, yielded;
   } paths_t;
 
+  // Only a warp with one running path is saved, and it resumes on path 0. So this is not saved.
+  typedef struct packed {
+    mask_t on_path_1;  // Lanes that run there, or last did.
+    logic  side_path;  // These three matter while both paths run.
+    pc_t   side_begin, side_end;
+  } sides_t;
+
   paths_t paths_q[Warps], paths;
+  sides_t sides_q[Warps], sides;
   lanes_t lane_pcs_q[Warps], lane_pcs;  // Of lanes that are not running.
   lanes_t sync_masks_q[Warps], sync_masks;  // Of lanes at a WARPSYNC.
   operation_t operation;
@@ -60,7 +77,18 @@ module divergence
   assign operation = operation_i[dispatch_i[1]];
   assign valid = dispatch_i[0] && operation.unit == UnitControl;
   assign warp_o = operation.tag.warp;
-  assign active_o = paths_q[index_t'(picked_i)].active;
+  assign active_o = paths_q[index_t'(picked_i)].active &
+      last_on(picked_path_i, sides_q[index_t'(picked_i)].on_path_1);
+
+  function automatic mask_t last_on(logic path, mask_t on_path_1);
+    return path ? on_path_1 : ~on_path_1;
+  endfunction
+
+  // While the other path runs, each keeps to its own stretch of the code.
+  function automatic logic in_stretch(logic path, pc_t pc);
+    if (path != sides.side_path) return pc < sides.side_begin;
+    return pc >= sides.side_begin && pc < sides.side_end;
+  endfunction
 
   function automatic logic [31:0] operand(int slot, logic [4:0] lane);
     return dispatch_i[1] ? second_operands_i[slot][lane] : first_operands_i[slot][lane];
@@ -75,29 +103,34 @@ module divergence
 
   always_comb begin
     paths = '0;
+    sides = '0;
     lane_pcs = '0;
     sync_masks = '0;
     pc_o = '1;
-    arrives_o = 1'b0;
+    path_o = operation.tag.path;
+    {arrives_o, splits_o, pauses_o, inherits_o} = '0;
     if (valid) begin
       automatic mask_t guarded = operation.lanes;
       automatic opcode_e opcode = operation.opcode;
       automatic pc_t next = operation.tag.pc + 1'b1;
       automatic pc_t target = operation.tag.pc + pc_t'(operation.immediate);
-      automatic mask_t waiting, runnable;
+      automatic mask_t running, beside, waiting, runnable, starting;
       paths = paths_q[index_t'(warp_o)];
+      sides = sides_q[index_t'(warp_o)];
       lane_pcs = lane_pcs_q[index_t'(warp_o)];
       sync_masks = sync_masks_q[index_t'(warp_o)];
+      running = paths.active & last_on(path_o, sides.on_path_1);
+      beside = paths.active & ~running;
 
       // The running lanes stop where the instruction sends them.
       for (int lane = 0; lane < WarpSize; lane++) begin
-        if (paths.active[lane]) lane_pcs[lane] = 32'(next);
+        if (running[lane]) lane_pcs[lane] = 32'(next);
         if (guarded[lane] && opcode == OpBra) lane_pcs[lane] = 32'(target);
         if (guarded[lane] && opcode == OpBrx) lane_pcs[lane] = 32'(pc_t'(operand(SlotA, 5'(lane))));
         if (guarded[lane] && opcode == OpWarpSync) sync_masks[lane] = operand(SlotB, 5'(lane));
       end
 
-      if (paths.active == paths.live) paths.yields = '0;
+      if (running == paths.live) paths.yields = '0;
       if (guarded != '0) begin
         unique case (opcode)
           OpExit, OpTrap: paths.live &= ~guarded;
@@ -130,23 +163,42 @@ module divergence
       if (arrives_o) paths.at_barrier = '0;
 
       // The lowest PC runs.
-      runnable = paths.live & ~paths.at_barrier & ~paths.at_warp_sync;
-      if ((runnable & ~paths.yielded) == '0) paths.yielded = '0;
+      runnable = paths.live & ~paths.at_barrier & ~paths.at_warp_sync & ~beside;
+      if (beside != '0) begin
+        for (int lane = 0; lane < WarpSize; lane++) begin
+          if (!in_stretch(path_o, pc_t'(lane_pcs[lane]))) runnable[lane] = 1'b0;
+        end
+        pauses_o = (runnable & ~paths.yielded) == '0;
+      end else if ((runnable & ~paths.yielded) == '0) begin
+        paths.yielded = '0;
+      end
       for (int lane = 0; lane < WarpSize; lane++) begin
         if (runnable[lane] && !paths.yielded[lane] && pc_t'(lane_pcs[lane]) < pc_o) begin
           pc_o = pc_t'(lane_pcs[lane]);
         end
       end
       for (int lane = 0; lane < WarpSize; lane++) begin
-        paths.active[lane] = runnable[lane] && pc_t'(lane_pcs[lane]) == pc_o;
+        starting[lane] = runnable[lane] && pc_t'(lane_pcs[lane]) == pc_o;
       end
-      paths.yielded &= ~paths.active;
+      inherits_o = (starting & ~last_on(path_o, sides.on_path_1)) != '0;
+      paths.active = beside | starting;
+      paths.yielded &= ~starting;
+
+      // A path that takes in lanes from the other does not also split, so that only one inherits.
+      splits_o = operation.side_length != '0 && beside == '0 && guarded != '0 && pc_o == next &&
+          !inherits_o;
+      if (splits_o) begin
+        {path_o, pc_o, starting, inherits_o} = {!path_o, target, guarded, 1'b1};
+        paths.active |= guarded;
+        sides = '{sides.on_path_1, path_o, target, target + pc_t'(operation.side_length)};
+      end
+      sides.on_path_1 = path_o ? sides.on_path_1 | starting : sides.on_path_1 & ~starting;
     end
   end
 
   assign exits_o = valid && paths.live == '0;
   assign sticks_o = valid && paths.live != '0 && paths.active == '0;
-  assign jumps_o = valid && paths.active != '0;
+  assign jumps_o = valid && paths.active != '0 && !pauses_o;
   assign arrival_o = paths.arrival;
 
   // A lane's PC and mask read as 0 while they mean nothing.
@@ -171,9 +223,10 @@ module divergence
   end
 
   always_ff @(posedge clk_i) begin
-    if (control_issued_i) resolving_o[index_t'(picked_i)] <= 1'b1;
+    if (control_issued_i) resolving_o[picked_path_i][index_t'(picked_i)] <= 1'b1;
     if (valid) begin
-      resolving_o[index_t'(warp_o)] <= 1'b0;
+      resolving_o[operation.tag.path][index_t'(warp_o)] <= 1'b0;
+      sides_q[index_t'(warp_o)] <= sides;
       paths_q[index_t'(warp_o)] <= paths;
       lane_pcs_q[index_t'(warp_o)] <= lane_pcs;
       sync_masks_q[index_t'(warp_o)] <= sync_masks;
@@ -182,6 +235,7 @@ module divergence
     if (restores(command_i, PartLanePcs)) lane_pcs_q[command_warp] <= restored_i;
     if (restores(command_i, PartSyncMasks)) sync_masks_q[command_warp] <= restored_i;
     if (launch_i) begin
+      sides_q[index_t'(launch_warp_i)] <= '0;
       paths_q[index_t'(launch_warp_i)] <=
           '{live: launch_lanes_i, active: launch_lanes_i, default: '0};
     end
@@ -190,7 +244,7 @@ module divergence
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && valid) begin
-      warp_was_waiting: assert (resolving_o[index_t'(warp_o)]);
+      path_was_waiting: assert (resolving_o[operation.tag.path][index_t'(warp_o)]);
       only_free_live_lanes_run :
       assert ((paths.active & (~paths.live | paths.at_barrier | paths.at_warp_sync)) == '0);
     end

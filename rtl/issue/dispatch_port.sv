@@ -14,6 +14,7 @@ module dispatch_port
     input decoded_t               instruction_i,
     input logic                   shared_alu_i,
     input warp_t                  warp_i,
+    input logic                   path_i,
     input pc_t                    pc_i,
     input warp_context_t          context_i,
     input mask_t                  active_i,
@@ -49,6 +50,7 @@ module dispatch_port
       operation_o.tag = '{
           scheduler: 2'(Scheduler),
           warp: warp_i,
+          path: path_i,
           pc: pc_i,
           register_base: context_i.register_base,
           destination: instruction_i.usage.destination
@@ -62,6 +64,7 @@ module dispatch_port
       operation_o.bytes = instruction_i.bytes;
       operation_o.bank = instruction_i.bank;
       operation_o.immediate = immediate;
+      if (instruction_i.opcode == OpBra) operation_o.side_length = instruction_i.word[27:12];
       operation_o.p = read(instruction_i.p);
       operation_o.q = read(instruction_i.q);
       operation_o.lanes = active_i & read(instruction_i.guard);

@@ -42,7 +42,11 @@ module issue_stage
     input  logic constant_busy_i,
 
     output logic [1:0] issue_o,
-    output stall_e     stall_o
+    output stall_e     stall_o,
+
+    // For the probe: the warp that issues, or else the first with the reason for the stall.
+    input  warp_t last_issued_i,
+    output warp_t shown_o
 );
   localparam int TimedUnits = 4;  // The ALU, FP64, SFU and shuffle units, in unit_e's order.
   localparam int Passes[TimedUnits] = '{
@@ -93,20 +97,33 @@ module issue_stage
     issue_o[1] = issue_o[0] && wants_second && (!second_i.uses_constant || constant_hit_i);
   end
 
+  typedef struct packed {
+    stall_e           reason;
+    logic [Warps-1:0] warps;
+  } blame_t;
+
+  blame_t blame;
+  assign stall_o = blame.reason;
+  assign shown_o = lowest_bit(32'(blame.warps));
+
   always_comb begin
-    if (resident_i == '0) stall_o = StallIdle;
-    else if (collector_busy_i) stall_o = StallRegisterBank;
-    else if (ready_o != '0) stall_o = StallConstant;  // All that can still stop a picked warp.
-    else if ((with_operands & ~for_memory) != '0) stall_o = StallUnitBusy;
-    else if (replaying_o != '0) stall_o = StallReplay;
-    else if (with_operands != '0) stall_o = StallMemoryQueue;
-    else if ((blocked_i & ~memory_wait_i) != '0) stall_o = StallDependency;
-    else if (resolving_i != '0) stall_o = StallBranch;
-    else if ((running_i & ~fetched_i) != '0) stall_o = StallFetch;
-    else if (constant_parked_q != '0) stall_o = StallConstant;
-    else if (blocked_i != '0) stall_o = StallMemory;
-    else if (resident_i != exited_i) stall_o = StallBarrier;
-    else stall_o = StallDrain;
+    automatic logic [Warps-1:0] for_units = with_operands & ~for_memory;
+    automatic logic [Warps-1:0] dependent = blocked_i & ~memory_wait_i;
+    automatic logic [Warps-1:0] unfetched = running_i & ~fetched_i;
+    if (resident_i == '0) blame = '{StallIdle, '0};
+    else if (collector_busy_i) blame = '{StallRegisterBank, Warps'(1) << last_issued_i};
+    // Only its constant can still stop a picked warp.
+    else if (ready_o != '0) blame = '{StallConstant, Warps'(1) << picked_i};
+    else if (for_units != '0) blame = '{StallUnitBusy, for_units};
+    else if (replaying_o != '0) blame = '{StallReplay, replaying_o};
+    else if (with_operands != '0) blame = '{StallMemoryQueue, with_operands};
+    else if (dependent != '0) blame = '{StallDependency, dependent};
+    else if (resolving_i != '0) blame = '{StallBranch, resolving_i};
+    else if (unfetched != '0) blame = '{StallFetch, unfetched};
+    else if (constant_parked_q != '0) blame = '{StallConstant, constant_parked_q};
+    else if (blocked_i != '0) blame = '{StallMemory, blocked_i};
+    else if (resident_i != exited_i) blame = '{StallBarrier, resident_i & ~exited_i};
+    else blame = '{StallDrain, exited_i};
   end
 
   always_ff @(posedge clk_i) begin

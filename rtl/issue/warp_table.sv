@@ -30,7 +30,7 @@ module warp_table
 
     // The context port. A frozen warp may be saved once nothing of it is in flight.
     input  command_t         command_i,
-    input  logic [Warps-1:0] working_i,   // It has a control instruction in flight, or a lock.
+    input  logic [Warps-1:0] working_i,   // It has a branch in flight, a lock or two paths.
     output logic [Warps-1:0] frozen_o,
     output logic             draining_o,
     output logic [Warps-1:0] released_o,

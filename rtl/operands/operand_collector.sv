@@ -2,7 +2,7 @@
 //
 // Gathering starts in the cycle after issue and takes one cycle, or more if sources share a bank;
 // the scheduler issues again in the cycle of the last read. A slot that names the same register as
-// in the warp's previous instruction reuses that value and reads no bank, for a run of up to seven
+// in the path's previous instruction reuses that value and reads no bank, for a run of up to seven
 // instructions that a control instruction also ends. Every entry is dispatched DispatchDelay cycles
 // after its issue, so a conflict costs issue slots but no latency, and two instructions never meet
 // at a unit.
@@ -46,6 +46,7 @@ module operand_collector
   // The entry that is gathering, and where each of its slots gets its value.
   entry_t entry_q;
   warp_t warp_q;
+  logic path_q;
   logic [1:0][Slots-1:0] from_bank_q, from_previous_q, from_scalar_q, served;
   logic [1:0] from_thread_ids_q;  // Slot A of an S2R.
   register_t [1:0][Slots-1:0] registers_q;
@@ -73,11 +74,13 @@ module operand_collector
     from_thread_ids_q <= '0;
 
     if (issue_i[0]) begin
-      automatic logic continues = operation_i[0].tag.warp == warp_q && run_q < 4'(ReuseRun);
+      automatic tag_t tag = operation_i[0].tag;
+      automatic logic continues = tag.warp == warp_q && tag.path == path_q && run_q < 4'(ReuseRun);
       automatic usage_t last = instruction_i[issue_i[1]].usage;
       entry_q <= entry_q + 1'b1;
-      warp_q <= operation_i[0].tag.warp;
-      read_base_o <= operation_i[0].tag.register_base;
+      warp_q <= tag.warp;
+      path_q <= tag.path;
+      read_base_o <= tag.register_base;
       run_q <= (continues ? run_q : '0) + (issue_i[1] ? 4'd2 : 4'd1);
       if (last.unit == UnitControl) run_q <= 4'(ReuseRun);
       last_port_q <= issue_i[1];

@@ -47,6 +47,27 @@ module register_file
     return merged;
   endfunction
 
+  // A warp's two paths may write different lanes of a register or predicate in the same cycle. The
+  // later port's write is the one that lands, so it carries the earlier one's lanes too.
+  function automatic logic is_other_path(int earlier, int port);
+    return earlier < port && result_i[earlier].valid &&
+        result_i[earlier].tag.warp == result_i[port].tag.warp &&
+        result_i[earlier].tag.path != result_i[port].tag.path;
+  endfunction
+
+  // That earlier port, or this one if there is none.
+  function automatic logic [2:0] rival(int port, register_t number);
+    logic [2:0] found = 3'(port);
+    if (result_i[port].lanes != '1) begin
+      for (int earlier = 0; earlier < PortMemoryLow; earlier++) begin
+        if (is_other_path(earlier, port) && covers(result_i[earlier].tag.destination, number)) begin
+          found = 3'(earlier);
+        end
+      end
+    end
+    return found;
+  endfunction
+
   row_t command_row;
   logic [1:0] command_bank;
   assign command_row  = row_of(command_i.index, '0);
@@ -69,7 +90,14 @@ module register_file
           automatic register_t number = d.number | register_t'(high);
           automatic row_t row = row_of(result_i[port].tag.register_base, number);
           if (d.width != 0 && register_bank(number) == bank) begin
-            rows_q[row] <= merge(rows_q[row], values_i[port][high], result_i[port].lanes);
+            automatic mask_t lanes = result_i[port].lanes;
+            automatic lanes_t value = merge(rows_q[row], values_i[port][high], lanes);
+            automatic logic [2:0] other = rival(port, number);
+            if (other != 3'(port)) begin
+              automatic logic its_high = result_i[other].tag.destination.number != number;
+              value = merge(value, values_i[other][its_high], result_i[other].lanes);
+            end
+            rows_q[row] <= value;
           end
         end
       end
@@ -100,8 +128,15 @@ module register_file
         automatic index_t warp = index_t'(result_i[port].tag.warp);
         automatic logic [3:0] index = result_i[port].tag.destination.predicate;
         automatic mask_t lanes = result_i[port].lanes;
-        predicates_q[warp][index] <=
-            (predicates_q[warp][index] & ~lanes) | (result_i[port].predicate & lanes);
+        automatic mask_t value = result_i[port].predicate & lanes;
+        for (int earlier = 0; earlier < PortMemoryLow; earlier++) begin
+          automatic destination_t theirs = result_i[earlier].tag.destination;
+          if (is_other_path(earlier, port) && theirs.predicate == index) begin
+            lanes |= result_i[earlier].lanes;
+            value |= result_i[earlier].predicate & result_i[earlier].lanes;
+          end
+        end
+        predicates_q[warp][index] <= (predicates_q[warp][index] & ~lanes) | value;
       end
     end
     if (restores(command_i, PartPredicates)) begin

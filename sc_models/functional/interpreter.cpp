@@ -92,10 +92,10 @@ bool Interpreter::run_control(const Operation& operation, FunctionalBlock& block
   Lanes scalar;
   const bool b_is_scalar = in.form != Form::Register;
   if (b_is_scalar) scalar.fill(static_cast<uint32_t>(operation.scalar));
-  const auto [next_pc, arrives] = warp.paths.execute(in, pc, guarded, warp.source(in.a),
-                                                     b_is_scalar ? scalar : warp.source(in.b));
-  warp.pc = next_pc;
-  if (arrives) block.arrive(warp.number, warp.paths.arrival());
+  const WarpPaths::Outcome outcome = warp.paths.execute(in, pc, guarded, warp.source(in.a),
+                                                        b_is_scalar ? scalar : warp.source(in.b));
+  warp.pc = outcome.pc;
+  if (outcome.arrives) block.arrive(warp.number, warp.paths.arrival());
   if (warp.paths.live() == 0) {
     block.retire(warp.number);
   } else if (warp.paths.active() == 0) {

@@ -12,7 +12,7 @@ namespace smx::sm {
 class Divergence : public sc_module {
  public:
   struct Resolution {
-    unsigned warp = 0;
+    Path path;
     WarpPaths::Outcome outcome{};
   };
 
@@ -23,15 +23,16 @@ class Divergence : public sc_module {
   const WarpPaths& paths(unsigned warp) const { return paths_[warp]; }
   WarpPaths& paths(unsigned warp) { return paths_[warp]; }
 
-  // Warps that may not issue until their control instruction resolves.
-  WarpMask resolving() const { return state_.resolving; }
+  // Paths that may not issue until their control instruction resolves.
+  const PathMasks& resolving() const { return state_.resolving; }
 
-  void issue(uint64_t cycle, unsigned warp, const Instruction& instruction, uint32_t pc,
+  void issue(uint64_t cycle, Path path, const Instruction& instruction, uint32_t pc,
              LaneMask guarded, const Lanes& a, const Lanes& b) {
     const unsigned slot = (cycle + kDispatchDelay) % kSlots;
-    state_.in_flight[slot] = {warp, paths_[warp].execute(instruction, pc, guarded, a, b)};
+    state_.in_flight[slot] = {
+        path, paths_[path.warp].execute(instruction, pc, guarded, a, b, path.number)};
     state_.due |= bit(slot);
-    state_.resolving |= bit(warp);
+    state_.resolving[path.number] |= bit(path.warp);
   }
 
   // The instruction that takes effect in this cycle, or null.
@@ -39,7 +40,8 @@ class Divergence : public sc_module {
     const unsigned slot = cycle % kSlots;
     if (!has_bit(state_.due, slot)) return nullptr;
     state_.due &= ~bit(slot);
-    state_.resolving &= ~bit(state_.in_flight[slot].warp);
+    const Path path = state_.in_flight[slot].path;
+    state_.resolving[path.number] &= ~bit(path.warp);
     return &state_.in_flight[slot];
   }
 
@@ -47,7 +49,7 @@ class Divergence : public sc_module {
   static constexpr unsigned kSlots = 8;
 
   struct State {
-    WarpMask resolving = 0;
+    PathMasks resolving{};
     uint32_t due = 0;
     std::array<Resolution, kSlots> in_flight{};
   } state_;

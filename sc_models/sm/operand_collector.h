@@ -1,7 +1,7 @@
 // The operand collector's timing: how long an issue keeps the register banks.
 //
 // Each bank reads one register a cycle, for every slot that names it. A slot that names the same
-// register as in the warp's previous instruction reuses that value and reads no bank, for a run of
+// register as in the path's previous instruction reuses that value and reads no bank, for a run of
 // up to seven instructions that a control instruction also ends. The scheduler issues again in the
 // cycle of the last read.
 #pragma once
@@ -24,10 +24,10 @@ class OperandCollector : public sc_module {
   void end_run() { state_.run = kReuseRun; }
 
   // `second` is null for a single issue.
-  void collect(uint64_t cycle, unsigned warp, const Decoded& first, const Decoded* second) {
-    if (warp != state_.warp || state_.run >= kReuseRun) state_.run = 0;
+  void collect(uint64_t cycle, Path path, const Decoded& first, const Decoded* second) {
+    if (path != state_.path || state_.run >= kReuseRun) state_.run = 0;
     state_.free_at = cycle + (may_conflict(first, second) ? read_cycles(first, second) : 1);
-    state_.warp = warp;
+    state_.path = path;
     state_.run += second != nullptr ? 2 : 1;
     state_.previous = second != nullptr ? second : &first;
     if (state_.previous->unit == Unit::Control) end_run();
@@ -65,7 +65,7 @@ class OperandCollector : public sc_module {
 
   struct State {
     uint64_t free_at = 0;
-    unsigned warp = 0;
+    Path path;
     unsigned run = 0;  // Instructions since all operands were last read from the banks.
     const Decoded* previous = nullptr;
   } state_;

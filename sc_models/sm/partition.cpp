@@ -26,6 +26,7 @@ Partition::Partition(const sc_module_name& name, const Settings& settings, unsig
                {kWarpSize / settings.sfu_lanes, settings.shuffle_latency, WritePort::Shuffle}}},
       shared_(shared),
       scheduler_("scheduler", settings.policy),
+      path_turns_("path_turns"),
       operand_collector_("operand_collector"),
       instruction_buffer_("instruction_buffer", shared.instruction_cache),
       scoreboard_("scoreboard"),
@@ -38,6 +39,7 @@ void Partition::reset() {
   state_ = {};
   warps_ = {};
   scheduler_.reset();
+  path_turns_.reset();
   operand_collector_.reset();
   instruction_buffer_.reset();
   scoreboard_.reset();
@@ -58,17 +60,20 @@ void Partition::launch(const WarpLaunch& launch) {
   replay_timers_.launch(warp);
   register_file_.launch(warp, launch);
   divergence_.launch(warp, launch.lanes);
-  instruction_buffer_.restart(warp, launch.pc);
+  scoreboard_.launch(warp);
+  path_turns_.run_only(warp, 0);
+  for (const unsigned number : {0, 1}) instruction_buffer_.restart({warp, number}, launch.pc);
   look_at_next(warp);
 }
 
 void Partition::look_at_next(unsigned warp) {
-  const bool fetched = instruction_buffer_.count(warp) != 0;
+  const Path path = current(warp);
+  const bool fetched = instruction_buffer_.count(path) != 0;
   assign_bit(state_.fetched, warp, fetched);
   if (!fetched) return;
-  const Decoded& next = instruction_buffer_.peek(warp, 0);
-  assign_bit(state_.arithmetic_wait, warp, scoreboard_.waits_for_arithmetic(warp, next));
-  assign_bit(state_.memory_wait, warp, scoreboard_.waits_for_memory(warp, next));
+  const Decoded& next = instruction_buffer_.peek(path, 0);
+  assign_bit(state_.arithmetic_wait, warp, scoreboard_.waits_for_arithmetic(path, next));
+  assign_bit(state_.memory_wait, warp, scoreboard_.waits_for_memory(path, next));
   assign_bit(state_.stores, warp, next.space == Space::Global && next.action == Action::Store);
   state_.wants[static_cast<unsigned>(warps_[warp].port)] &= ~bit(warp);
   state_.wants[static_cast<unsigned>(next.port)] |= bit(warp);
@@ -79,11 +84,35 @@ void Partition::fetch_and_issue(uint64_t cycle, bool memory_queue_open, IssuePro
   probe.count = 0;
   probe.fetch = probe.constant = Lookup::None;
   const WarpMask alive = state_.resident & ~state_.exited & ~state_.stuck;
-  const auto fetching = instruction_buffer_.choose(alive, scheduler_.last());
+  const auto fetching = instruction_buffer_.choose(alive, path_turns_, scheduler_.last());
+  const bool any_dual = path_turns_.dual() != 0;
+  const WarpMask able = any_dual ? able_warps(false) : 0;
   issue(cycle, memory_queue_open, probe);
+  if (any_dual) [[unlikely]] {
+    const WarpMask issued = probe.count != 0 ? bit(scheduler_.last()) : 0;
+    pass_turns(able_warps(true) & (issued | ~able));
+  }
   if (!fetching) return;
   probe.fetch = instruction_buffer_.fetch(*fetching);
-  if (!has_bit(state_.fetched, *fetching)) look_at_next(*fetching);
+  if (!has_bit(state_.fetched, fetching->warp)) look_at_next(fetching->warp);
+}
+
+// Of the warps with two paths: those where this one has an instruction that waits for nothing.
+WarpMask Partition::able_warps(bool on_other_path) const {
+  WarpMask able = 0;
+  for (const unsigned warp : SetBits(path_turns_.dual())) {
+    const Path path = on_other_path ? current(warp).other() : current(warp);
+    assign_bit(able, warp,
+               !has_bit(divergence_.resolving()[path.number], warp) &&
+                   instruction_buffer_.count(path) != 0 &&
+                   scoreboard_.allows(path, instruction_buffer_.peek(path, 0)));
+  }
+  return able;
+}
+
+void Partition::pass_turns(WarpMask warps) {
+  path_turns_.pass(warps);
+  for (const unsigned warp : SetBits(warps)) look_at_next(warp);
 }
 
 uint32_t Partition::busy_ports(uint64_t cycle, bool memory_queue_open) const {
@@ -102,7 +131,7 @@ uint32_t Partition::busy_ports(uint64_t cycle, bool memory_queue_open) const {
 
 void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
   const WarpMask running = state_.resident & ~state_.exited & ~state_.stuck & ~state_.stopped &
-                           ~divergence_.resolving() & ~shared_.barriers.waiting(index_);
+                           ~resolving() & ~shared_.barriers.waiting(index_);
   const WarpMask unblocked = running & state_.fetched & ~state_.constant_parked &
                              ~state_.arithmetic_wait & ~state_.memory_wait;
   const WarpMask replaying = replay_timers_.pay(unblocked);
@@ -115,39 +144,52 @@ void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe)
 
   const bool collecting = operand_collector_.busy(cycle);
   if (collecting) {
-    probe.stall = Stall::RegisterBank;
+    show_stall({Stall::RegisterBank, bit(scheduler_.last())}, probe);
   } else if (ready == 0) {
-    probe.stall = too_soon && with_operands != 0 ? Stall::UnitBusy
-                                                 : stall_reason(running, with_operands, replaying);
+    show_stall(too_soon && with_operands != 0 ? Blame{Stall::UnitBusy, with_operands}
+                                              : stall_reason(running, with_operands, replaying),
+               probe);
   }
   if (!shared_.constant_cache.busy()) state_.constant_parked = 0;
   if (!collecting && ready != 0) issue_from(cycle, scheduler_.pick(ready), busy, probe);
 }
 
-Stall Partition::stall_reason(WarpMask running, WarpMask with_operands, WarpMask replaying) const {
-  if (state_.resident == 0) return Stall::Idle;
-  const WarpMask for_memory = state_.wants[static_cast<unsigned>(Port::Memory)];
-  if ((with_operands & ~for_memory) != 0) return Stall::UnitBusy;
-  if (replaying != 0) return Stall::Replay;
-  if (with_operands != 0) return Stall::MemoryQueue;
+Partition::Blame Partition::stall_reason(WarpMask running, WarpMask with_operands,
+                                         WarpMask replaying) const {
+  if (state_.resident == 0) return {Stall::Idle, bit(0)};
+  const WarpMask for_units = with_operands & ~state_.wants[static_cast<unsigned>(Port::Memory)];
+  if (for_units != 0) return {Stall::UnitBusy, for_units};
+  if (replaying != 0) return {Stall::Replay, replaying};
+  if (with_operands != 0) return {Stall::MemoryQueue, with_operands};
   const WarpMask waiting = running & state_.fetched;
-  if ((waiting & state_.arithmetic_wait & ~state_.memory_wait) != 0) return Stall::Dependency;
-  if (divergence_.resolving() != 0) return Stall::Branch;
-  if (waiting != running) return Stall::Fetch;
-  if (state_.constant_parked != 0) return Stall::Constant;
-  if (waiting != 0) return Stall::Memory;
-  return state_.resident != state_.exited ? Stall::Barrier : Stall::Drain;
+  const WarpMask dependent = waiting & state_.arithmetic_wait & ~state_.memory_wait;
+  if (dependent != 0) return {Stall::Dependency, dependent};
+  if (resolving() != 0) return {Stall::Branch, resolving()};
+  if (waiting != running) return {Stall::Fetch, running & ~waiting};
+  if (state_.constant_parked != 0) return {Stall::Constant, state_.constant_parked};
+  if (waiting != 0) return {Stall::Memory, waiting};
+  const WarpMask not_exited = state_.resident & ~state_.exited;
+  return not_exited != 0 ? Blame{Stall::Barrier, not_exited} : Blame{Stall::Drain, state_.exited};
+}
+
+void Partition::show_stall(Blame blame, IssueProbe& probe) const {
+  const Path path = current(lowest_bit(blame.warps));
+  probe.stall = blame.reason;
+  probe.warp = slot_of(path.warp);
+  probe.path = path.number;
+  probe.pc = instruction_buffer_.pc(path);
 }
 
 void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe) {
-  const Decoded& first = instruction_buffer_.peek(warp, 0);
+  const Path path = current(warp);
+  const Decoded& first = instruction_buffer_.peek(path, 0);
   const Decoded* second = nullptr;
   Pair pairing = Pair::No;
-  if (dual_issue_ && instruction_buffer_.count(warp) > 1) {
-    const Decoded& next = instruction_buffer_.peek(warp, 1);
+  if (dual_issue_ && instruction_buffer_.count(path) > 1) {
+    const Decoded& next = instruction_buffer_.peek(path, 1);
     pairing = pair(first, next, {shared_alu_, index_ % 2, cycle});
     if (pairing != Pair::No && (busy & port_bit(next.port)) == 0 &&
-        scoreboard_.allows(warp, next)) {
+        scoreboard_.allows(path, next)) {
       second = &next;
     }
   }
@@ -161,7 +203,7 @@ void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssuePr
     probe.constant = constants != nullptr ? Lookup::Hit : Lookup::Miss;
     if (constants == nullptr && reader == &first) {
       state_.constant_parked |= bit(warp);
-      probe.stall = Stall::Constant;
+      show_stall({Stall::Constant, bit(warp)}, probe);
       return;
     }
     if (constants == nullptr) second = nullptr;
@@ -169,12 +211,14 @@ void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssuePr
 
   Issued issued{&first,
                 &register_file_.of(warp),
-                instruction_buffer_.pc(warp),
+                instruction_buffer_.pc(path),
                 static_cast<uint8_t>(index_),
                 static_cast<uint8_t>(warp),
-                slot_of(warp)};
+                slot_of(warp),
+                static_cast<uint8_t>(path.number)};
   probe.count = second != nullptr ? 2 : 1;
   probe.warp = issued.slot;
+  probe.path = path.number;
   probe.pc = issued.pc;
   probe.words[0] = first.word;
   probe.lanes[0] =
@@ -186,18 +230,18 @@ void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssuePr
     probe.lanes[1] = dispatch(cycle, issued, constants, pairing == Pair::SecondShared);
   }
   state_.next_issue_at = cycle + issue_interval_;
-  operand_collector_.collect(cycle, warp, first, second);
+  operand_collector_.collect(cycle, path, first, second);
   scheduler_.issued(warp, first.polls || (second != nullptr && second->polls));
-  instruction_buffer_.pop(warp, probe.count);
+  instruction_buffer_.pop(path, probe.count);
   look_at_next(warp);
 }
 
 LaneMask Partition::dispatch(uint64_t cycle, const Issued& issued, const uint64_t* constants,
                              bool shared_alu) {
   const Decoded& decoded = *issued.decoded;
-  const LaneMask lanes =
-      divergence_.paths(issued.warp).active() & issued.state->read(decoded.instruction.guard);
-  scoreboard_.reserve(issued.warp, decoded);
+  const LaneMask lanes = divergence_.paths(issued.warp).active(issued.path_number) &
+                         issued.state->read(decoded.instruction.guard);
+  scoreboard_.reserve(issued.path(), decoded);
   if (decoded.unit == Unit::Memory) {
     dispatch_memory(cycle, issued, lanes);
     return lanes;
@@ -295,13 +339,13 @@ void Partition::dispatch_control(uint64_t cycle, const Issued& issued, LaneMask 
   const Instruction& instruction = issued.decoded->instruction;
   const Lanes& a = register_file_.read(issued.warp, instruction.a);
   if (instruction.form == Form::Register) {
-    divergence_.issue(cycle, issued.warp, instruction, issued.pc, lanes, a,
+    divergence_.issue(cycle, issued.path(), instruction, issued.pc, lanes, a,
                       register_file_.read(issued.warp, instruction.b));
     return;
   }
   Lanes uniform;
   uniform.fill(b);
-  divergence_.issue(cycle, issued.warp, instruction, issued.pc, lanes, a, uniform);
+  divergence_.issue(cycle, issued.path(), instruction, issued.pc, lanes, a, uniform);
 }
 
 bool Partition::resolve_and_retire(uint64_t cycle) {
@@ -318,17 +362,25 @@ bool Partition::resolve_and_retire(uint64_t cycle) {
 }
 
 void Partition::resolve(const Divergence::Resolution& resolution) {
-  const unsigned warp = resolution.warp;
+  const auto& [resolved, outcome] = resolution;
+  const unsigned warp = resolved.warp;
   const WarpPaths& paths = divergence_.paths(warp);
-  if (paths.live() == 0) {
+  const Path path = outcome.splits ? resolved.other() : resolved;
+  if (outcome.pauses) {
+    path_turns_.run_only(warp, path.other().number);
+    look_at_next(warp);
+  } else if (paths.live() == 0) {
     state_.exited |= bit(warp);
   } else if (paths.active() == 0) {
     state_.stuck |= bit(warp);
-  } else if (resolution.outcome.pc != instruction_buffer_.pc(warp)) {
-    instruction_buffer_.restart(warp, resolution.outcome.pc);
-    look_at_next(warp);
+  } else {
+    const bool jumps = outcome.pc != instruction_buffer_.pc(path);
+    if (outcome.splits) path_turns_.split(warp);
+    if (outcome.inherits) scoreboard_.inherit(path);
+    if (jumps) instruction_buffer_.restart(path, outcome.pc);
+    if (jumps || outcome.inherits) look_at_next(warp);
   }
-  if (resolution.outcome.arrives) shared_.barriers.arrive(slot_of(warp), paths.arrival());
+  if (outcome.arrives) shared_.barriers.arrive(slot_of(warp), paths.arrival());
 }
 
 void Partition::memory_pass(const LoadStoreUnit::Progress& pass) {
@@ -338,7 +390,7 @@ void Partition::memory_pass(const LoadStoreUnit::Progress& pass) {
 }
 
 void Partition::release(const Issued& done) {
-  scoreboard_.release(done.warp, *done.decoded);
+  scoreboard_.release(done.path(), *done.decoded);
   if (has_bit(state_.arithmetic_wait | state_.memory_wait, done.warp)) look_at_next(done.warp);
 }
 

@@ -10,6 +10,7 @@
 #include "sc_models/sm/load_store_unit.h"
 #include "sc_models/sm/operand_collector.h"
 #include "sc_models/sm/pairing.h"
+#include "sc_models/sm/path_turns.h"
 #include "sc_models/sm/register_file.h"
 #include "sc_models/sm/replay_timers.h"
 #include "sc_models/sm/scheduler.h"
@@ -65,14 +66,24 @@ class Partition : public sc_module {
     WritePort write_port;
   };
 
+  struct Blame {
+    Stall reason;
+    WarpMask warps;
+  };
+
+  Path current(unsigned warp) const { return {warp, path_turns_.turn(warp)}; }
+  WarpMask resolving() const { return path_turns_.current(divergence_.resolving()); }
   void look_at_next(unsigned warp);
+  WarpMask able_warps(bool on_other_path) const;
+  void pass_turns(WarpMask warps);
   bool drained(unsigned warp) const {
     return warps_[warp].memory_instructions == 0 && scoreboard_.empty(warp);
   }
   uint32_t busy_ports(uint64_t cycle, bool memory_queue_open) const;
   void issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe);
   void issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe);
-  Stall stall_reason(WarpMask running, WarpMask with_operands, WarpMask replaying) const;
+  Blame stall_reason(WarpMask running, WarpMask with_operands, WarpMask replaying) const;
+  void show_stall(Blame blame, IssueProbe& probe) const;
   LaneMask dispatch(uint64_t cycle, const Issued& issued, const uint64_t* constants,
                     bool shared_alu);
   uint64_t scalar(uint64_t cycle, const Issued& issued, const uint64_t* constants) const;
@@ -96,7 +107,7 @@ class Partition : public sc_module {
     WarpMask exited = 0;
     WarpMask stuck = 0;  // Its lanes wait for each other.
     WarpMask frozen = 0;
-    WarpMask stopped = 0;  // Frozen, and without a lock.
+    WarpMask stopped = 0;  // Frozen, and without a lock or a second path.
     WarpMask constant_parked = 0;
     WarpMask queued = 0;  // It has memory instructions.
     // About each warp's next instruction, kept up to date by look_at_next().
@@ -114,6 +125,7 @@ class Partition : public sc_module {
   std::array<Warp, kMaxSchedulerWarps> warps_{};
 
   Scheduler scheduler_;
+  PathTurns path_turns_;
   OperandCollector operand_collector_;
   InstructionBuffer instruction_buffer_;
   Scoreboard scoreboard_;

@@ -15,11 +15,12 @@ unsigned Partition::release_frozen() {
 }
 
 bool Partition::stop_frozen() {
-  WarpMask busy = state_.exited | state_.stuck | divergence_.resolving();
+  WarpMask busy = state_.exited | state_.stuck | resolving();
   for (const unsigned warp : SetBits(state_.frozen)) {
-    const bool holds_lock = shared_.load_store_unit.holds_lock(slot_of(warp));
-    assign_bit(state_.stopped, warp, !holds_lock);
-    if (holds_lock || !drained(warp)) busy |= bit(warp);
+    const bool goes_on =
+        shared_.load_store_unit.holds_lock(slot_of(warp)) || has_bit(path_turns_.dual(), warp);
+    assign_bit(state_.stopped, warp, !goes_on);
+    if (goes_on || !drained(warp)) busy |= bit(warp);
   }
   return (busy & state_.frozen & state_.resident) != 0;
 }
@@ -37,7 +38,7 @@ Lanes Partition::read_context(unsigned warp, const ContextCommand& command) {
     case ContextPart::Register:
       return register_file_.at(command.index);
     default:
-      return {state_.resident >> warp & 1, instruction_buffer_.pc(warp)};
+      return {state_.resident >> warp & 1, instruction_buffer_.pc(current(warp))};
   }
 }
 

@@ -1,8 +1,11 @@
-// The scoreboard: which registers and flags of each warp await a result.
+// The scoreboard: which registers and flags of each path await a result.
 //
 // An instruction issues only when none that it reads or writes does, which rules out
 // read-after-write and write-after-write. Write-after-read cannot happen, because sources are read
 // within four cycles of issue and no result is written that soon.
+//
+// A warp's two paths have different lanes, so neither waits for the other's results. But a path
+// that takes lanes from the other inherits the results that are then in flight.
 #pragma once
 
 #include <array>
@@ -16,36 +19,60 @@ class Scoreboard : public sc_module {
  public:
   explicit Scoreboard(const sc_module_name& name) : sc_module(name) {}
 
-  void reset() { warps_ = {}; }
+  void reset() { state_ = {}; }
+  void launch(unsigned warp) { state_.heirs &= ~bit(warp); }
 
-  void reserve(unsigned warp, const Decoded& issued) { of(warp, issued).toggle(issued.writes); }
-  void release(unsigned warp, const Decoded& done) { of(warp, done).toggle(done.writes); }
+  void reserve(Path path, const Decoded& issued) { own(path).of(issued).toggle(issued.writes); }
+
+  void release(Path path, const Decoded& done) {
+    own(path).of(done).toggle(done.writes);
+    if (has_bit(state_.heirs, path.warp)) inherited(path.other()).of(done).remove(done.writes);
+  }
+
+  void inherit(Path heir) {
+    inherited(heir) = own(heir.other());
+    state_.heirs |= bit(heir.warp);
+  }
 
   // The two kinds of result are kept apart only to tell the stall reasons apart.
-  bool waits_for_arithmetic(unsigned warp, const Decoded& next) const {
-    return warps_[warp].arithmetic.overlaps(next.needs);
+  bool waits_for_arithmetic(Path path, const Decoded& next) const {
+    return waits(&Pending::arithmetic, path, next);
   }
-  bool waits_for_memory(unsigned warp, const Decoded& next) const {
-    return warps_[warp].memory.overlaps(next.needs);
+  bool waits_for_memory(Path path, const Decoded& next) const {
+    return waits(&Pending::memory, path, next);
   }
-  bool allows(unsigned warp, const Decoded& next) const {
-    return !waits_for_arithmetic(warp, next) && !waits_for_memory(warp, next);
+  bool allows(Path path, const Decoded& next) const {
+    return !waits_for_arithmetic(path, next) && !waits_for_memory(path, next);
   }
   bool empty(unsigned warp) const {
-    return warps_[warp].arithmetic.empty() && warps_[warp].memory.empty();
+    return state_.own[0][warp].empty() && state_.own[1][warp].empty();
   }
 
  private:
   struct Pending {
     RegisterSet arithmetic;
     RegisterSet memory;
+
+    RegisterSet& of(const Decoded& writer) {
+      return writer.unit == Unit::Memory ? memory : arithmetic;
+    }
+    bool empty() const { return arithmetic.empty() && memory.empty(); }
   };
 
-  RegisterSet& of(unsigned warp, const Decoded& writer) {
-    return writer.unit == Unit::Memory ? warps_[warp].memory : warps_[warp].arithmetic;
+  Pending& own(Path path) { return state_.own[path.number][path.warp]; }
+  Pending& inherited(Path path) { return state_.inherited[path.number][path.warp]; }
+
+  bool waits(RegisterSet Pending::*kind, Path path, const Decoded& next) const {
+    return (state_.own[path.number][path.warp].*kind).overlaps(next.needs) ||
+           (has_bit(state_.heirs, path.warp) &&
+            (state_.inherited[path.number][path.warp].*kind).overlaps(next.needs));
   }
 
-  std::array<Pending, kMaxSchedulerWarps> warps_{};
+  struct State {
+    WarpMask heirs = 0;  // Warps that may have inherited results.
+    ForEachPath<Pending> own{};
+    ForEachPath<Pending> inherited{};
+  } state_;
 };
 
 }  // namespace smx::sm

@@ -4,6 +4,7 @@
 // five times faster than signals between processes. Their RTL twins have the same names.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <systemc>
@@ -17,6 +18,18 @@ using sc_core::sc_module_name;
 // w % schedulers.
 using WarpMask = uint32_t;
 constexpr unsigned kMaxSchedulerWarps = 32;
+
+// One of a warp's two paths. Without dual-path execution, only number 0 runs.
+struct Path {
+  unsigned warp = 0;
+  unsigned number = 0;
+
+  Path other() const { return {warp, number ^ 1}; }
+  bool operator==(const Path&) const = default;
+};
+using PathMasks = std::array<WarpMask, 2>;  // Indexed by path number.
+template <typename T>
+using ForEachPath = std::array<std::array<T, kMaxSchedulerWarps>, 2>;
 
 // Cycles from issue until the operands have been collected and the instruction reaches its unit.
 constexpr unsigned kDispatchDelay = 5;

@@ -22,6 +22,9 @@ struct Issued {
   uint8_t scheduler = 0;
   uint8_t warp = 0;  // Among its scheduler's.
   uint8_t slot = 0;  // Among the SM's.
+  uint8_t path_number = 0;
+
+  Path path() const { return {warp, path_number}; }
 };
 
 class Writeback : public sc_module {

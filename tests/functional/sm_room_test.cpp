@@ -45,7 +45,7 @@ std::deque<ManagedGrid> random_grids(const Settings& settings, std::mt19937& ran
     image.shared_bytes = random() % (max_shared_bytes(settings) >> random() % 8);
     image.local_bytes = 4 * (random() % 20);
     if (occupancy_of(settings, {launch.block.x, image.registers}).blocks == 0) continue;
-    launch.kernel = std::make_shared<LoadedKernel>(load_kernel(image, 0, memory));
+    launch.kernel = std::make_shared<LoadedKernel>(load_kernel(image, 0, {}, memory));
     grids.emplace_back(Grid(launch, kAllSms, settings, memory));
   }
   return grids;

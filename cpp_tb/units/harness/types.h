@@ -42,7 +42,7 @@ struct Decoded {
 };
 
 struct Tag {
-  Field scheduler{2, "scheduler"}, warp{5, "warp"}, pc{24, "pc"};
+  Field scheduler{2, "scheduler"}, warp{5, "warp"}, path{1, "path"}, pc{24, "pc"};
   Field register_base{12, "register_base"};
   Destination destination;
 };
@@ -51,7 +51,7 @@ struct Operation {
   Tag tag;
   Field opcode{8, "opcode"}, mods{14, "mods"}, unit{3, "unit"}, shared_alu{1, "shared_alu"};
   Field space{3, "space"}, action{3, "action"}, bytes{5, "bytes"}, bank{2, "bank"};
-  Field base{64, "base"}, immediate{32, "immediate"};
+  Field base{64, "base"}, immediate{32, "immediate"}, side_length{16, "side_length"};
   Field p{32, "p"}, q{32, "q"}, lanes{32, "lanes"};
 };
 
