@@ -17,7 +17,7 @@ namespace {
 // A value's spellings, in the order of its type's values.
 using Words = std::span<const std::string_view>;
 constexpr std::array<std::string_view, 2> kSwitchWords{"false", "true"};
-constexpr std::array<std::string_view, 2> kPolicyWords{"gto", "lrr"};
+constexpr std::array<std::string_view, 5> kPolicyWords{"gto", "lrr", "two_level", "swl", "ccws"};
 constexpr std::array<std::string_view, 2> kBlockPolicyWords{"immediate", "batch"};
 constexpr Words words_of(bool /*value*/) { return kSwitchWords; }
 constexpr Words words_of(SchedulerPolicy /*value*/) { return kPolicyWords; }
@@ -112,7 +112,7 @@ void check_settings(const Settings& settings) {
   for (const Number number :
        {&S::schedulers, &S::alu_lanes, &S::fp64_lanes, &S::sfu_lanes, &S::shared_bank_bytes,
         &S::shared_row_bytes, &S::link_bytes, &S::channel_slices, &S::slice_kb, &S::dram_banks,
-        &S::dram_row_bytes, &S::register_unit, &S::shared_unit_bytes}) {
+        &S::dram_row_bytes, &S::register_unit, &S::shared_unit_bytes, &S::group_warps}) {
     require(settings, number, std::has_single_bit(settings.*number), "a power of two");
   }
   const uint32_t schedulers = settings.schedulers;

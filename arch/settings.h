@@ -8,11 +8,12 @@
 
 namespace smx {
 
-enum class SchedulerPolicy : uint8_t { Gto, Lrr };
+enum class SchedulerPolicy : uint8_t { Gto, Lrr, TwoLevel, Swl, Ccws, Mrp, User };
 enum class BlockPolicy : uint8_t { Immediate, Batch };
 
 struct Settings {
   std::string name = "k40";
+  std::string policy_file;  // With SchedulerPolicy::User.
 #define SMX_NUMBER(member, key, initial, minimum, maximum, meaning) uint32_t member = initial;
 #define SMX_SWITCH(member, key, initial, meaning) bool member = initial;
 #define SMX_OPTION(member, key, type, initial, meaning) type member = type::initial;

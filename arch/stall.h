@@ -25,4 +25,11 @@ inline constexpr auto kStalls = std::array{
 
 constexpr const StallInfo& info(Stall stall) { return kStalls[static_cast<size_t>(stall)]; }
 
+// Time alone may end these, so an SM that shows one is not at rest.
+constexpr bool takes_time(Stall stall) {
+  constexpr unsigned kTimed =
+      1U << static_cast<unsigned>(Stall::Replay) | 1U << static_cast<unsigned>(Stall::Policy);
+  return (kTimed >> static_cast<unsigned>(stall) & 1) != 0;
+}
+
 }  // namespace smx

@@ -58,6 +58,11 @@ class LockStep final : public SmModel {
     }
     compare_access(sc.access, rtl.access);
     same(head_, "what the load/store unit does", sc.memory_event, rtl.memory_event);
+    if (sc.memory_event != MemoryEvent::None) {
+      same(head_, "the warp that the load/store unit serves", sc.memory_warp, rtl.memory_warp);
+      same(head_, "the PC that the load/store unit serves", sc.memory_pc, rtl.memory_pc);
+    }
+    same(head_, "whether a request is buffered", sc.request_buffered, rtl.request_buffered);
     compare_request(sc.request, rtl.request);
     same({}, "whether the reply is taken", sc.reply_taken, rtl.reply_taken);
     same({}, "the blocks that are done", sc.blocks_done, rtl.blocks_done);

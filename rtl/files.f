@@ -1,4 +1,5 @@
 sm_pkg.sv
+issue/policy_pkg.sv
 memory/memory_pkg.sv
 fetch/decoder_pkg.sv
 common/delay_line.sv
@@ -10,6 +11,11 @@ issue/warp_table.sv
 issue/path_turns.sv
 issue/scoreboard.sv
 issue/replay_timers.sv
+issue/policies/gto_policy.sv
+issue/policies/lrr_policy.sv
+issue/policies/two_level_policy.sv
+issue/policies/swl_policy.sv
+issue/policies/ccws_policy.sv
 issue/scheduler.sv
 issue/pairing.sv
 issue/issue_stage.sv
@@ -32,6 +38,9 @@ memory/cache_tags.sv
 memory/miss_registers.sv
 memory/pass_control.sv
 memory/pass_timing.sv
+memory/request_buffer.sv
+memory/pass_arbiter.sv
+memory/load_return.sv
 memory/load_store_unit.sv
 memory/chip_link.sv
 partition.sv

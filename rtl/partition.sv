@@ -63,6 +63,11 @@ module partition
     input  quad_t      memory_values_i,
     input  release_t   memory_release_i [MemoryDelays],
 
+    // What the scheduling policy has to do with L1.
+    input  policy_pkg::line_request_t line_request_i,
+    output logic                      bypasses_o,
+    input  policy_pkg::outcome_t      outcome_i,
+
     // The probe.
     output logic [Warps-1:0]       resident_o,
     output issue_probe_t           issue_o,
@@ -80,14 +85,14 @@ module partition
 
   // ---- Fetch and issue -------------------------------------------------------------------------
 
-  logic [Warps-1:0] exited, alive, frozen, queued, resolving, running;
-  logic [Warps-1:0] fetched, blocked, memory_wait, drained, owing, replaying, ready;
+  logic [Warps-1:0] exited, alive, frozen, queued, resolving, eligible, running;
+  logic [Warps-1:0] fetched, blocked, memory_wait, drained, owing, replaying, ready, loading;
   usage_t next[Warps];
   warp_t picked, last_issued, shown, resolved_warp, retiring;
   warp_context_t warp_context;
   decoded_t first, second;
   pc_t pc, jump_pc, saved_pc, shown_pc;
-  logic has_second, second_blocked, pairs, collector_busy, exits, sticks, jumps, retires;
+  logic picks, has_second, second_blocked, pairs, collector_busy, exits, sticks, jumps, retires;
   logic [1:0] issue, shared_alu;
   stall_e stall;
   release_t releases[ExecutionPorts+MemoryDelays];
@@ -101,7 +106,8 @@ module partition
   assign picked_path = turn[int'(picked)];
   assign resolving = (resolving_paths[0] & ~turn) | (resolving_paths[1] & turn);
   assign other_runs = other_fetched & ~((resolving_paths[0] & turn) | (resolving_paths[1] & ~turn));
-  assign running = alive & ~resolving & ~at_barrier_i & ~(frozen & ~holds_lock_i & ~dual);
+  assign eligible = alive & ~at_barrier_i & ~(frozen & ~holds_lock_i & ~dual);
+  assign running = eligible & ~resolving;
 
   path_turns #(.Warps(Warps)) u_path_turns (
       .clk_i,
@@ -218,21 +224,27 @@ module partition
       .owing_o       (owing)
   );
 
-  scheduler #(.Warps(Warps)) u_scheduler (
+  scheduler #(.Index(Index), .Warps(Warps)) u_scheduler (
       .clk_i,
       .rst_ni,
-      .policy_i     (config_i.policy),
+      .config_i     (config_i.scheduling),
+      .cycle_i,
       .launch_i     (launch),
       .launch_warp_i(launch_warp),
-      .ready_i      (ready),
+      .warps_i      ({32'(ready), 32'(eligible), 32'(memory_wait), 32'(loading)}),
+      .picks_o      (picks),
       .picked_o     (picked),
-      .issued_i     (issue[0]),
+      .count_i      (2'(issue[0]) + 2'(issue[1])),
+      .pc_i         (pc),
       .polls_i      ((issue[0] && first.polls) || (issue[1] && second.polls)),
-      .last_o       (last_issued)
+      .last_o       (last_issued),
+      .request_i    (line_request_i),
+      .bypasses_o,
+      .outcome_i
   );
 
   pairing #(.SharedAlu(SharedAlu), .Seat(Index % 2 == 1)) u_pairing (
-      .valid_i     (config_i.dual_issue && ready != '0 && has_second && !second_blocked),
+      .valid_i     (config_i.dual_issue && picks && has_second && !second_blocked),
       .cycle_i     (cycle_i[2:0]),
       .first_i     (first),
       .second_i    (second),
@@ -263,6 +275,8 @@ module partition
       .collector_busy_i(collector_busy),
       .memory_queue_open_i,
       .ready_o         (ready),
+      .loading_o       (loading),
+      .picks_i         (picks),
       .picked_i        (picked),
       .first_i         (first),
       .second_i        (second),

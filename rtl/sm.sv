@@ -47,6 +47,8 @@ module sm
     output result_t                results_o         [Schedulers][WritePorts],
     output pair_t [WritePorts-1:0] values_o          [Schedulers],
     output memory_event_e          memory_event_o,
+    output tag_t                   memory_tag_o,
+    output logic                   request_buffered_o,
     output logic                   access_o,
     output operation_t             access_operation_o,
     output pair_t                  access_addresses_o
@@ -186,6 +188,9 @@ module sm
   logic memory_queue_open, head_valid, head_pop;
   logic [7:0] replay_cycles;
   operands_t head_operands;
+  policy_pkg::line_request_t line_request;
+  policy_pkg::outcome_t outcome;
+  logic [Schedulers-1:0] bypasses;
 
   for (genvar i = 0; i < Schedulers; i++) begin : g_partition
     partition #(
@@ -234,6 +239,9 @@ module sm
         .memory_result_i     (memory_result),
         .memory_values_i     (memory_values),
         .memory_release_i    (memory_release),
+        .line_request_i      (line_request),
+        .bypasses_o          (bypasses[i]),
+        .outcome_i           (outcome),
         .resident_o          (resident_o[i*SchedulerWarps+:SchedulerWarps]),
         .issue_o             (issue_o[i]),
         .results_o           (results_o[i]),
@@ -292,7 +300,7 @@ module sm
       .pop_i      (head_pop)
   );
 
-  load_store_unit u_load_store_unit (
+  load_store_unit #(.Schedulers(Schedulers), .Warps(Warps)) u_load_store_unit (
       .clk_i,
       .rst_ni,
       .config_i          (config_q),
@@ -322,7 +330,12 @@ module sm
       .result_o          (memory_result),
       .values_o          (memory_values),
       .release_o         (memory_release),
+      .line_request_o    (line_request),
+      .bypasses_i        (bypasses != '0),
+      .outcome_o         (outcome),
       .event_o           (memory_event_o),
+      .event_tag_o       (memory_tag_o),
+      .buffered_o        (request_buffered_o),
       .access_o,
       .access_addresses_o
   );

@@ -84,6 +84,7 @@ package sm_pkg;
     unit_e                 unit;
     logic [3:0]            throttle;
     logic                  global_store;
+    logic                  far_load;     // From global or local memory.
     logic [Predicates-1:0] flags;        // Read or written.
     destination_t          destination;
     register_t [Slots-1:0] sources;      // RZ where a slot reads no register.
@@ -178,11 +179,30 @@ package sm_pkg;
 
   typedef logic [31:0][31:0] line_t;
 
-  typedef enum logic {PolicyGto, PolicyLrr} policy_e;
+  typedef enum logic [2:0] {
+    PolicyGto,
+    PolicyLrr,
+    PolicyTwoLevel,
+    PolicySwl,
+    PolicyCcws,
+    PolicyMrp,
+    PolicyUser
+  } policy_e;
 
   typedef struct packed {
+    policy_e     policy;
+    logic [5:0]  group_warps, warp_limit;
+    logic [9:0]  ccws_base_score;
+    logic [7:0]  ccws_throttle;
+    logic        mrp_run_ahead, mrp_bypass;
+    logic [15:0] policy_parameter, patience;
+  } policy_config_t;
+
+  typedef struct packed {
+    policy_config_t scheduling;
+    logic       l1_bypass;
+    logic [5:0] mrpb_entries;  // 0 without the request buffer.
     logic [5:0] sm;
-    policy_e    policy;
     logic       dual_issue;
     logic [3:0] issue_interval;
     logic       l1_global, data_caches, strict_coalescing;

@@ -200,6 +200,10 @@ struct SmOutputs {
   // The probe.
   uint8_t resident_warps = 0;
   MemoryEvent memory_event = MemoryEvent::None;
+  // The instruction that the event belongs to, unless that is None. A flush's are 0.
+  uint8_t memory_warp = 0;
+  uint32_t memory_pc = 0;
+  bool request_buffered = false;  // A pass went into the request buffer; its event comes later.
   std::array<IssueProbe, kMaxSchedulers> issue{};
   const AccessProbe* access = nullptr;
   const WriteProbes* writes = nullptr;  // Only after watch_writes().
@@ -214,9 +218,9 @@ class SmModel {
   // Runs one cycle, and never calls the SystemC kernel. Throws Error on a lock-step difference.
   //
   // An SM comes to rest settle_cycles() after the last step that had an input, an issue, a fetch,
-  // a constant lookup, a stall for replays, a memory event, a request or a change of resident
-  // warps. Until its next input every step would give the same outputs, so the chip may skip those
-  // steps.
+  // a constant lookup, a stall for replays or by the policy, a memory event, a request sent or
+  // buffered, or a change of resident warps. Until its next input every step would give the same
+  // outputs, so the chip may skip those steps.
   virtual const SmOutputs& step(const SmInputs& inputs) = 0;
 
   // Returns to the state after construction.

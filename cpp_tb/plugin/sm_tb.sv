@@ -16,8 +16,14 @@ module sm_tb
     input logic        rst_n,
     input logic [63:0] cycle,
 
+    input policy_e     policy,
+    input logic [5:0]  group_warps, warp_limit, mrpb_entries,
+    input logic [9:0]  ccws_base_score,
+    input logic [7:0]  ccws_throttle,
+    input logic        mrp_run_ahead, mrp_bypass, l1_bypass,
+    input logic [15:0] policy_parameter, patience,
+
     input logic [5:0] sm_number,
-    input policy_e    policy,
     input logic       dual_issue, l1_global, data_caches, strict_coalescing,
     input logic [3:0] issue_interval, shared_row_shift,
     input logic [7:0] alu_latency, fp64_latency, sfu_latency, shuffle_latency,
@@ -89,6 +95,9 @@ module sm_tb
     output pair_t                 write_values         [Schedulers][WritePorts],
 
     output memory_event_e memory_event,
+    output slot_t         memory_slot,
+    output pc_t           memory_pc,
+    output logic          request_buffered,
     output logic          access,
     output slot_t         access_slot,
     output pc_t           access_pc,
@@ -108,8 +117,16 @@ module sm_tb
   pair_t [WritePorts-1:0] values[Schedulers];
   operation_t head;
 
+  policy_config_t scheduling;
+  tag_t memory_tag;
+
+  assign scheduling = '{
+          policy, group_warps, warp_limit, ccws_base_score, ccws_throttle, mrp_run_ahead,
+          mrp_bypass, policy_parameter, patience
+      };
   assign settings = '{
-          sm_number, policy, dual_issue, issue_interval, l1_global, data_caches, strict_coalescing,
+          scheduling, l1_bypass, mrpb_entries,
+          sm_number, dual_issue, issue_interval, l1_global, data_caches, strict_coalescing,
           alu_latency, fp64_latency, sfu_latency, shuffle_latency, shared_latency, l1_latency,
           readonly_latency, constant_refill, first_replay, later_replay, unlock_cycles,
           shared_row_shift, shared_cycle_bytes, l1_cycle_bytes
@@ -166,6 +183,8 @@ module sm_tb
       .results_o           (results),
       .values_o            (values),
       .memory_event_o      (memory_event),
+      .memory_tag_o        (memory_tag),
+      .request_buffered_o  (request_buffered),
       .access_o            (access),
       .access_operation_o  (head),
       .access_addresses_o  (access_addresses)
@@ -188,6 +207,8 @@ module sm_tb
   assign request_compare = request.compare;
   assign request_byte_mask = request.byte_mask;
 
+  assign memory_slot = slot_of(int'(memory_tag.scheduler), memory_tag.warp);
+  assign memory_pc = memory_tag.pc;
   assign access_slot = slot_of(int'(head.tag.scheduler), head.tag.warp);
   assign access_pc = head.tag.pc;
   assign access_space = head.space;

@@ -84,6 +84,16 @@ class VerilatedSm final : public SmModel {
     rtl_ = std::make_unique<Vsm_tb>(&context_);
     rtl_->sm_number = sm_;
     rtl_->policy = static_cast<uint8_t>(settings_.policy);
+    rtl_->group_warps = settings_.group_warps;
+    rtl_->warp_limit = settings_.warp_limit;
+    rtl_->ccws_base_score = settings_.ccws_base_score;
+    rtl_->ccws_throttle = settings_.ccws_throttle;
+    rtl_->mrp_run_ahead = settings_.mrp_run_ahead;
+    rtl_->mrp_bypass = settings_.mrp_bypass;
+    rtl_->policy_parameter = settings_.policy_parameter;
+    rtl_->patience = settings_.patience;
+    rtl_->l1_bypass = settings_.l1_bypass;
+    rtl_->mrpb_entries = settings_.mrpb ? settings_.mrpb_entries : 0;
     rtl_->dual_issue = settings_.dual_issue;
     rtl_->l1_global = settings_.l1_global;
     rtl_->alu_latency = settings_.alu_latency;
@@ -158,6 +168,9 @@ class VerilatedSm final : public SmModel {
     outputs_.context_data = rtl_->context_read_valid != 0 ? sample_context() : nullptr;
     outputs_.resident_warps = rtl_->resident_warps;
     outputs_.memory_event = static_cast<MemoryEvent>(rtl_->memory_event);
+    outputs_.memory_warp = rtl_->memory_slot;
+    outputs_.memory_pc = rtl_->memory_pc;
+    outputs_.request_buffered = rtl_->request_buffered != 0;
     outputs_.request = rtl_->request_valid != 0 ? sample_request() : nullptr;
     outputs_.access = rtl_->access != 0 ? sample_access() : nullptr;
     for (unsigned i = 0; i < kSchedulers; ++i) {

@@ -10,12 +10,13 @@ struct Lookup {
   Field hit{1, "hit"}, pending{1, "pending"}, victim_dirty{1, "victim_dirty"};
   LineIndex index;
   Field last_miss{7, "last_miss"}, victim_line{57, "victim_line"};
+  Field victim_valid{1, "victim_valid"}, owner{7, "owner"};
 };
 
 struct Line {
   uint64_t address = 0;
   bool valid = false, pending = false, dirty = false;
-  unsigned last_miss = 0;
+  unsigned last_miss = 0, owner = 0;
 };
 
 void clear(Dut& dut, unsigned ways) {
@@ -75,7 +76,9 @@ void run_randomly(Dut& dut, unsigned ways) {
     check_equal(lookup.index.way * kSets + lookup.index.set, at, "index");
     check_equal(lookup.pending, line.pending, "pending");
     check_equal(lookup.victim_dirty, !hit && line.dirty, "victim_dirty");
-    if (lookup.victim_dirty) check_equal(lookup.victim_line, line.address, "victim_line");
+    check_equal(lookup.victim_valid, !hit && line.valid, "victim_valid");
+    if (lookup.victim_valid) check_equal(lookup.victim_line, line.address, "victim_line");
+    if (line.valid) check_equal(lookup.owner, line.owner, "owner");
     if (hit && line.pending) check_equal(lookup.last_miss, line.last_miss, "last_miss");
 
     Update update = line.dirty ? kClean : line.pending || flushes ? kKeep : kReserve;
@@ -83,13 +86,16 @@ void run_randomly(Dut& dut, unsigned ways) {
     const unsigned miss = below(128), filled = below(ways) * kSets + sets[below(3)];
     const bool fills = lines[filled].pending && filled != at, drops_clean = one_in(100);
     dut["update_i"] = update;
+    const unsigned owner = below(128);
     dut["miss_i"] = miss;
+    dut["owner_i"] = owner;
     dut["fill_i"] = fills;
     dut["fill_line_i"] = filled;
     dut["drop_clean_i"] = drops_clean;
 
     if (update == kReserve) ++reservations[set];
-    if (update == kReserve || update == kJoin) line = {address, true, true, false, miss};
+    if (update == kReserve) line = {address, true, true, false, miss, owner};
+    if (update == kJoin) line.last_miss = miss;
     if (update == kDirty || update == kClean || update == kDrop) line.dirty = update == kDirty;
     if (update == kDrop) line.valid = false;
     if (fills) lines[filled].pending = false;

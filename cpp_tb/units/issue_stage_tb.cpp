@@ -14,6 +14,7 @@ SMX_CASE(a_lone_warp_issues_at_its_units_rate) {
     dut["first_i"] = decoded(opcode);
     dut["next_i"][0] = decoded(opcode).usage;
     for (int cycle = 0; cycle < 16; ++cycle, dut.tick()) {
+      dut["picks_i"] = dut["ready_o"].value();
       dut["issue_o"].expect(cycle % period == 0);
       if (cycle % period != 0) dut["stall_o"].expect(Stall::UnitBusy);
     }
@@ -102,16 +103,23 @@ SMX_CASE(random_warps) {
     dut["second_i"] = second;
     dut["may_pair_i"] = may_pair;
 
-    const bool issues = ready != 0 && (constant_hit || !first.uses_constant);
-    const bool second_fits = ready != 0 && may_pair && has_unit(second.usage);
+    const bool picks = ready != 0 && !one_in(8);
+    dut["picks_i"] = picks;
+    unsigned loading = 0;
+    for (const unsigned warp : SetBits(ready)) loading |= next[warp].usage.far_load << warp;
+    dut["loading_o"].expect(loading);
+
+    const bool issues = picks && (constant_hit || !first.uses_constant);
+    const bool second_fits = picks && may_pair && has_unit(second.usage);
     const bool pairs = issues && second_fits && (constant_hit || !second.uses_constant);
     dut["ready_o"].expect(ready);
     dut["replaying_o"].expect(replaying);
     dut["issue_o"].expect(pairs ? 3 : issues ? 1 : 0);
-    dut["constant_read_o"].expect((ready != 0 && first.uses_constant) ||
+    dut["constant_read_o"].expect((picks && first.uses_constant) ||
                                   (second_fits && second.uses_constant));
-    if (!issues) dut["stall_o"].expect(ready != 0 ? Stall::Constant : stall);
-    unsigned shown = ready != 0 ? picked : last_issued;
+    if (!issues)
+      dut["stall_o"].expect(picks ? Stall::Constant : ready != 0 ? Stall::Policy : stall);
+    unsigned shown = picks ? picked : ready != 0 ? lowest_bit(ready) : last_issued;
     if (ready == 0 && stall != Stall::RegisterBank) {
       for (shown = 0; shown < kWarps; ++shown) {
         if (has_bit(resident, shown) && reason_of(shown) == stall) break;
@@ -127,7 +135,7 @@ SMX_CASE(random_warps) {
     if (issues) occupy(first.usage);
     if (pairs) occupy(second.usage);
     if (!constant_busy) parked = 0;
-    if (ready != 0 && !issues) parked |= bit(picked);
+    if (picks && !issues) parked |= bit(picked);
     const unsigned idle = (picked + 1) % kWarps;
     if (!has_bit(resident, idle)) dut["next_i"][idle] = (next[idle] = draw()).usage;
   }

@@ -1,92 +1,284 @@
-// The scheduler, against a list of warps from oldest to youngest.
+// The scheduler, against a list of warps from oldest to youngest and each policy's definition.
+#include <optional>
+
 #include "cpp_tb/units/harness/types.h"
 
 namespace smx::tb::scheduler {
 
-enum Policy { kGreedyThenOldest, kRoundRobin };
+enum Policy { kGto, kLrr, kTwoLevel, kSwl, kCcws };
 
-void launch(Dut& dut, unsigned warp) {
-  dut["launch_i"] = true;
-  dut["launch_warp_i"] = warp;
-  dut.tick();
-  dut["launch_i"] = false;
-}
+struct States {
+  Field ready{32, "ready"}, eligible{32, "eligible"}, waiting{32, "waiting"};
+  Field loading{32, "loading"};
+};
 
-void expect_issue(Dut& dut, unsigned ready, unsigned warp, bool polls = false) {
-  dut["ready_i"] = ready;
-  dut["picked_o"].expect(warp);
-  dut["issued_i"] = true;
-  dut["polls_i"] = polls;
-  dut.tick();
-  dut["issued_i"] = false;
-  dut["polls_i"] = false;
-  dut["last_o"].expect(warp);
-}
+struct WarpId {
+  Field scheduler{2, "scheduler"}, warp{5, "warp"};
+};
+
+struct LineRequest {
+  Field valid{1, "valid"};
+  WarpId id;
+  Field pc{24, "pc"}, line{57, "line"}, lanes{32, "lanes"};
+};
+
+struct Outcome {
+  Field looked_up{1, "looked_up"}, found{1, "found"}, evicts{1, "evicts"}, victim{57, "victim"};
+  WarpId owner;
+  Field missed{1, "missed"}, filled{1, "filled"};
+  WarpId id;
+};
+
+using Warps = std::vector<unsigned>;
+using Pick = std::optional<unsigned>;
+
+class Bench {
+ public:
+  // The warps are launched in the order given.
+  Bench(Dut& dut, Policy policy, const Warps& warps, PolicyConfig config = {}) : dut_(dut) {
+    config.policy = policy;
+    dut["config_i"] = config;
+    for (const unsigned warp : warps) launch(warp);
+  }
+
+  States states;
+  uint64_t time = 0;
+
+  void launch(unsigned warp) {
+    dut_["launch_i"] = true;
+    dut_["launch_warp_i"] = warp;
+    tick();
+    dut_["launch_i"] = false;
+    states.eligible = states.eligible | bit(warp);
+  }
+
+  void expect_issue(unsigned ready, Pick warp, bool polls = false, unsigned count = 1) {
+    States now = states;
+    now.ready = ready;
+    now.loading = ready & states.loading;
+    dut_["warps_i"] = now;
+    dut_["picks_o"].expect(warp.has_value());
+    if (warp) dut_["picked_o"].expect(*warp);
+    dut_["count_i"] = warp ? count : 0;
+    dut_["polls_i"] = warp && polls;
+    tick();
+    dut_["warps_i"] = States();
+    dut_["count_i"] = 0;
+    dut_["polls_i"] = false;
+    if (warp && count != 0) dut_["last_o"].expect(*warp);
+  }
+
+  void expect_issues(unsigned ready, const Warps& warps) {
+    for (const unsigned warp : warps) expect_issue(ready, warp);
+  }
+
+  void await_reply(unsigned warp, bool misses, unsigned scheduler = 0) {
+    Outcome outcome;
+    (misses ? outcome.missed : outcome.filled) = true;
+    outcome.id.scheduler = scheduler;
+    outcome.id.warp = warp;
+    tell({}, outcome);
+  }
+
+  // A miss, or with `found` a hit.
+  void look_up(unsigned warp, uint64_t line, bool found = false, unsigned scheduler = 0) {
+    LineRequest request;
+    request.valid = true;
+    request.id.scheduler = scheduler;
+    request.id.warp = warp;
+    request.line = line;
+    Outcome outcome;
+    outcome.looked_up = true;
+    outcome.found = found;
+    tell(request, outcome);
+  }
+
+  void evict(unsigned owner, uint64_t line, unsigned scheduler = 0) {
+    Outcome outcome;
+    outcome.evicts = true;
+    outcome.victim = line;
+    outcome.owner.scheduler = scheduler;
+    outcome.owner.warp = owner;
+    tell({}, outcome);
+  }
+
+  void wait_until(uint64_t cycle) { dut_["cycle_i"] = time = cycle; }
+
+ private:
+  void tick() {
+    dut_.tick();
+    wait_until(time + 1);
+  }
+
+  void tell(const LineRequest& request, const Outcome& outcome) {
+    dut_["request_i"] = request;
+    dut_["outcome_i"] = outcome;
+    dut_["bypasses_o"].expect(false);
+    tick();
+    dut_["request_i"] = LineRequest();
+    dut_["outcome_i"] = Outcome();
+  }
+
+  Dut& dut_;
+};
 
 SMX_CASE(greedy_stays_with_a_warp_and_then_takes_the_oldest) {
-  for (const unsigned warp : {9, 2, 5}) launch(dut, warp);
-  expect_issue(dut, bit(2) | bit(5), 2);
-  expect_issue(dut, bit(2) | bit(5) | bit(9), 2);
-  expect_issue(dut, bit(5) | bit(9), 9);
+  Bench bench(dut, kGto, {9, 2, 5});
+  bench.expect_issue(bit(2) | bit(5), 2);
+  bench.expect_issue(bit(2) | bit(5) | bit(9), 2);
+  bench.expect_issue(bit(5) | bit(9), 9);
 }
 
 SMX_CASE(warps_that_poll_take_turns) {
-  for (const unsigned warp : {1, 2}) launch(dut, warp);
-  for (const unsigned warp : {1, 2, 1, 2}) expect_issue(dut, bit(1) | bit(2), warp, true);
+  Bench bench(dut, kGto, {1, 2});
+  for (const unsigned warp : {1, 2, 1, 2}) bench.expect_issue(bit(1) | bit(2), warp, true);
 }
 
 SMX_CASE(round_robin_goes_round) {
-  dut["policy_i"] = kRoundRobin;
-  for (const unsigned warp : {0, 7, 15}) launch(dut, warp);
-  for (const unsigned warp : {7, 15, 0, 7}) expect_issue(dut, bit(0) | bit(7) | bit(15), warp);
+  Bench(dut, kLrr, {0, 7, 15}).expect_issues(bit(0) | bit(7) | bit(15), {7, 15, 0, 7});
+}
+
+SMX_CASE(a_group_is_favoured_until_all_its_warps_wait_for_the_chip) {
+  PolicyConfig config;
+  config.group_warps = 2;
+  Bench bench(dut, kTwoLevel, {0, 1, 2, 3, 4, 5}, config);
+  bench.expect_issues(0b111111, {1, 0, 1});
+  bench.expect_issues(0b111100, {2, 3, 2});
+  bench.await_reply(0, true);
+  bench.await_reply(0, true);
+  bench.await_reply(0, false);
+  bench.await_reply(1, true, 1);  // Another scheduler's, so this one's waits for shared memory.
+  bench.states.waiting = 0b000011;
+  bench.expect_issue(0b110000, 4);
+  bench.states.waiting = 0;
+  bench.expect_issue(0b111111, 0);
+
+  bench.await_reply(1, true);
+  bench.states.waiting = 0b000011;
+  bench.expect_issue(0b110000, 5);
+  bench.states.waiting = 0;
+  bench.expect_issues(0b111111, {3, 2});
+  bench.expect_issue(0b110011, 4);
+  bench.expect_issue(0b000011, 1);
+}
+
+SMX_CASE(a_limit_holds_the_youngest_back_but_not_for_ever) {
+  PolicyConfig config;
+  config.warp_limit = 2;
+  config.patience = 3;
+  Bench bench(dut, kSwl, {5, 6, 0}, config);
+  bench.expect_issue(bit(0) | bit(6), 6);
+  bench.expect_issue(bit(0), std::nullopt);
+  bench.expect_issue(bit(0), std::nullopt);
+  bench.expect_issues(bit(0) | bit(5), Warps(16, 0));
+  bench.expect_issue(bit(0) | bit(5), 5);
+  bench.states.eligible = bit(0) | bit(6);
+  bench.expect_issue(bit(0), 0);
+}
+
+// Three warps make a cutoff of 300. One victim hit in 20 instructions scores 8 * 300 / 20 = 120,
+// and two in 24 score 200, which leaves no room for a third warp. It stays so for one cycle.
+SMX_CASE(lost_lines_stop_the_last_warp_from_loading) {
+  Bench bench(dut, kCcws, {1, 2, 3});
+  bench.states.loading = kAllWarps;
+  bench.evict(3, 77);
+  bench.expect_issues(bit(1), Warps(19, 1));
+  bench.look_up(3, 77);
+  bench.expect_issues(bit(2), Warps(4, 2));
+  bench.look_up(3, 77);
+  bench.wait_until(bench.time - 1);
+  bench.expect_issue(bit(2), std::nullopt);
+  bench.expect_issue(bit(2), 2);
+
+  for (unsigned hit = 0; hit < 3; ++hit) bench.look_up(3, 77);  // 5 in 25 score 480.
+  const uint64_t raised = bench.time - 1;
+  bench.expect_issue(bit(1) | bit(2), std::nullopt);
+  bench.expect_issue(bit(1) | bit(3), 3);
+  bench.states.loading = bit(1);
+  bench.expect_issue(bit(1) | bit(2), 2);
+  bench.wait_until(raised + 180);
+  bench.expect_issue(bit(1), std::nullopt);
+  bench.expect_issue(bit(1), 1);
+}
+
+SMX_CASE(only_a_warps_own_last_eight_lines_of_a_set_count) {
+  Bench bench(dut, kCcws, {1, 2});
+  bench.states.loading = kAllWarps;
+  bench.expect_issue(bit(1), 1);
+  for (uint64_t line = 0; line < 18; ++line) bench.evict(2, line);
+  bench.evict(2, 50, 1);
+  for (const uint64_t line : {0, 1, 50, 2 + (1 << 24)}) bench.look_up(2, line);
+  bench.look_up(1, 5);
+  bench.look_up(2, 5, true);
+  bench.look_up(2, 5, false, 3);
+  bench.expect_issue(bit(1), 1);
+  bench.look_up(2, 2);
+  bench.expect_issue(bit(1), std::nullopt);
+  bench.launch(2);
+  bench.look_up(2, 2);
+  bench.expect_issue(bit(1), 1);
 }
 
 void run_randomly(Dut& dut, Policy policy) {
-  std::vector<unsigned> by_age;
-  unsigned launched = 0, have_polled = 0, last = 0;
+  PolicyConfig config;
+  config.warp_limit = 1 + below(6);
+  config.patience = 1 + below(40);
+  Bench bench(dut, policy, {}, config);
+  Warps by_age;
+  unsigned launched = 0, have_polled = 0, last = 0, watched = 0, passed_over = 0, turns = 0;
   const auto make_youngest = [&](unsigned warp) {
     std::erase(by_age, warp);
     by_age.push_back(warp);
   };
-  const auto choice = [&](unsigned ready) {
-    if (policy == kRoundRobin) {
-      unsigned warp = (last + 1) % kWarps;
-      while (!has_bit(ready, warp)) warp = (warp + 1) % kWarps;
-      return warp;
-    }
-    if (has_bit(ready, last) && !has_bit(have_polled, last)) return last;
-    return *std::find_if(by_age.begin(), by_age.end(), [&](auto w) { return has_bit(ready, w); });
+  const auto after = [](unsigned warp, unsigned warps) {
+    do warp = (warp + 1) % kWarps;
+    while (!has_bit(warps, warp));
+    return warp;
+  };
+  const auto choice = [&](unsigned ready, unsigned eligible) -> Pick {
+    if (policy == kLrr) return after(last, ready);
+    Warps allowed = by_age;
+    std::erase_if(allowed, [&](unsigned warp) { return !has_bit(eligible, warp); });
+    if (policy == kSwl && allowed.size() > config.warp_limit) allowed.resize(config.warp_limit);
+    std::erase_if(allowed, [&](unsigned warp) { return !has_bit(ready, warp); });
+    if (std::ranges::count(allowed, last) != 0 && !has_bit(have_polled, last)) return last;
+    return allowed.empty() ? Pick() : allowed.front();
   };
 
-  dut["policy_i"] = policy;
-  for (; dut.cycle() < 4000; dut.tick()) {
-    const unsigned newcomer = below(kWarps);
-    const bool launches = one_in(6);
-    const unsigned ready = any_mask() & launched & ~(launches ? bit(newcomer) : 0);
-    const bool issues = ready != 0 && !one_in(5);
-    const bool polls = issues && one_in(8);
-    dut["launch_i"] = launches;
-    dut["launch_warp_i"] = newcomer;
-    dut["ready_i"] = ready;
-    dut["last_o"].expect(last);
-    if (ready != 0) dut["picked_o"].expect(choice(ready));
-    dut["issued_i"] = issues;
-    dut["polls_i"] = polls;
-
-    if (issues) last = choice(ready);
-    if (polls) {
-      have_polled |= bit(last);
-      make_youngest(last);
-    }
-    if (launches) {
+  while (dut.cycle() < 4000) {
+    if (one_in(6)) {
+      const unsigned newcomer = below(kWarps);
+      bench.launch(newcomer);
       launched |= bit(newcomer);
       have_polled &= ~bit(newcomer);
       make_youngest(newcomer);
     }
+    const unsigned eligible = launched & (one_in(30) ? any_mask() : kAllWarps);
+    const unsigned ready = any_mask() & eligible;
+    if (ready == 0) continue;
+    const bool overdue = passed_over == config.patience;
+    const Pick pick = overdue && has_bit(ready, watched) ? watched : choice(ready, eligible);
+    const unsigned count = pick ? one_of({0, 1, 1, 1, 2}) : 0;
+    const bool polls = count != 0 && one_in(12);
+    bench.states.eligible = eligible;
+    bench.expect_issue(ready, pick, polls, count);
+
+    if (!has_bit(eligible, watched) || (pick == watched && (!overdue || ++turns == 16))) {
+      watched = after(watched, eligible);
+      passed_over = turns = 0;
+    } else if (policy == kSwl && !overdue && has_bit(ready, watched)) {
+      ++passed_over;
+    }
+    if (count != 0) last = pick.value_or(0);
+    if (!polls) continue;
+    have_polled |= bit(last);
+    make_youngest(last);
+    if (passed_over != 0) passed_over = config.patience;
   }
 }
 
-SMX_CASE(random_greedy_then_oldest) { run_randomly(dut, kGreedyThenOldest); }
-SMX_CASE(random_round_robin) { run_randomly(dut, kRoundRobin); }
+SMX_CASE(random_greedy_then_oldest) { run_randomly(dut, kGto); }
+SMX_CASE(random_round_robin) { run_randomly(dut, kLrr); }
+SMX_CASE(random_warp_limit) { run_randomly(dut, kSwl); }
 
 }  // namespace smx::tb::scheduler

@@ -46,6 +46,7 @@ package decoder_pkg;
     out.usage.unit = row.unit;
     out.usage.throttle = row.throttle;
     out.usage.global_store = row.space == SpaceGlobal && row.action == ActionStore;
+    out.usage.far_load = row.space inside {SpaceGlobal, SpaceLocal} && row.action == ActionLoad;
 
     // Register sources.
     out.usage.sources = {Slots{ZeroRegister}};

@@ -29,8 +29,10 @@ module issue_stage
     input  logic             collector_busy_i,
     input  logic             memory_queue_open_i,
     output logic [Warps-1:0] ready_o,
+    output logic [Warps-1:0] loading_o,  // It is ready, with a load from global or local memory.
 
-    // The picked warp.
+    // The picked warp. The policy may pick none.
+    input logic     picks_i,
     input warp_t    picked_i,
     input decoded_t first_i,
     input decoded_t second_i,
@@ -76,6 +78,7 @@ module issue_stage
   always_comb begin
     ready_o = '0;
     for_memory = '0;
+    loading_o = '0;
     if (with_operands != '0 && !collector_busy_i && interval_cycles_q == 0) begin
       for (int warp = 0; warp < Warps; warp++) begin
         if (with_operands[warp]) begin
@@ -83,17 +86,18 @@ module issue_stage
           // A global store waits for its warp's earlier accesses, and so for their replays.
           if (next_i[warp].global_store && queued_i[warp]) ready_o[warp] = 1'b0;
           for_memory[warp] = next_i[warp].unit == UnitMemory;
+          loading_o[warp] = ready_o[warp] && next_i[warp].far_load;
         end
       end
     end
   end
 
   assign wants_second = may_pair_i && has_unit(second_i.usage.unit, second_i.usage.throttle);
-  assign constant_read_o = ready_o != '0 &&
+  assign constant_read_o = picks_i &&
       (first_i.uses_constant || (wants_second && second_i.uses_constant));
 
   always_comb begin
-    issue_o[0] = ready_o != '0 && (!first_i.uses_constant || constant_hit_i);
+    issue_o[0] = picks_i && (!first_i.uses_constant || constant_hit_i);
     issue_o[1] = issue_o[0] && wants_second && (!second_i.uses_constant || constant_hit_i);
   end
 
@@ -113,7 +117,8 @@ module issue_stage
     if (resident_i == '0) blame = '{StallIdle, '0};
     else if (collector_busy_i) blame = '{StallRegisterBank, Warps'(1) << last_issued_i};
     // Only its constant can still stop a picked warp.
-    else if (ready_o != '0) blame = '{StallConstant, Warps'(1) << picked_i};
+    else if (picks_i) blame = '{StallConstant, Warps'(1) << picked_i};
+    else if (ready_o != '0) blame = '{StallPolicy, ready_o};
     else if (for_units != '0) blame = '{StallUnitBusy, for_units};
     else if (replaying_o != '0) blame = '{StallReplay, replaying_o};
     else if (with_operands != '0) blame = '{StallMemoryQueue, with_operands};
@@ -143,7 +148,7 @@ module issue_stage
     end
 
     if (!constant_busy_i) constant_parked_q <= '0;
-    if (ready_o != '0 && !issue_o[0]) constant_parked_q[int'(picked_i)] <= 1'b1;
+    if (picks_i && !issue_o[0]) constant_parked_q[int'(picked_i)] <= 1'b1;
 
     if (!rst_ni) begin
       busy_cycles_q <= '0;

@@ -17,6 +17,7 @@ module cache_tags
     output lookup_t     lookup_o,
     input  tag_update_e update_i,
     input  miss_tag_t   miss_i,    // The miss register that reserves or joins.
+    input  logic [6:0]  owner_i,   // The warp that reserves.
 
     input logic        fill_i,
     input line_index_t fill_line_i
@@ -25,6 +26,7 @@ module cache_tags
 
   logic [56:0] lines_q[MaxWays*Sets];
   miss_tag_t last_miss_q[MaxWays*Sets];
+  logic [6:0] owners_q[MaxWays*Sets];
   logic [MaxWays*Sets-1:0] valid_q, pending_q, dirty_q;
   logic [Sets-1:0][3:0] victims_q;
 
@@ -47,6 +49,8 @@ module cache_tags
       lookup_o.victim_dirty = !lookup_o.hit && dirty_q[index];
       lookup_o.last_miss = last_miss_q[index];
       lookup_o.victim_line = lines_q[index];
+      lookup_o.victim_valid = !lookup_o.hit && valid_q[index];
+      lookup_o.owner = owners_q[index];
     end
   end
 
@@ -55,6 +59,7 @@ module cache_tags
     unique case (update_i)
       TagReserve: begin
         lines_q[index] <= line_i;
+        owners_q[index] <= owner_i;
         last_miss_q[index] <= miss_i;
         valid_q[index] <= 1'b1;
         pending_q[index] <= 1'b1;

@@ -2,13 +2,15 @@
 //
 // It does one thing a cycle. If a reply has come, it writes that to the registers. Otherwise it
 // makes one pass of the instruction at the head of its queue, serving the lanes that can go
-// together. Lanes are written as they are served, and the scoreboard is told a latency after the
-// last of them.
+// together. With a request buffer, some passes wait in that on their way to L1.
 module load_store_unit
   import isa_pkg::*;
   import sm_pkg::*;
   import memory_pkg::*;
-(
+#(
+    parameter int Schedulers = 4,
+    parameter int Warps      = 64
+) (
     input logic        clk_i,
     input logic        rst_ni,
     input config_t     config_i,
@@ -47,8 +49,15 @@ module load_store_unit
     output quad_t    values_o,
     output release_t release_o[MemoryDelays],
 
+    // The scheduling policies.
+    output policy_pkg::line_request_t line_request_o,
+    input  logic                      bypasses_i,
+    output policy_pkg::outcome_t      outcome_o,
+
     // The probe.
     output memory_event_e event_o,
+    output tag_t          event_tag_o,
+    output logic          buffered_o,
     output logic          access_o,
     output pair_t         access_addresses_o
 );
@@ -72,19 +81,20 @@ module load_store_unit
   logic started_q, has_leader_q;
   miss_tag_t leader_q;
   mask_t pending_q, pending, line_lanes, shared_lanes, lanes;
-  logic rested, passing, addressing, shared, fence, stores;
+  logic rested, free, looking, addressing, shared, fence, stores;
   pair_t addresses;
   offsets_t offsets;
   logic [63:0] address;
   logic [3:0] sectors;
   logic [Columns-1:0][7:0] shared_rows;
 
-  assign passing = head_valid_i && !reply_valid_i && !flushing_o && rested;
+  assign free = !reply_valid_i && !flushing_o && rested;
+  assign looking = head_valid_i && (free || config_i.mrpb_entries != 0);
   assign pending = started_q ? pending_q : head_i.lanes;
   assign shared = head_i.space == SpaceShared;
   assign fence = head_i.action == ActionFence;
   assign stores = !(head_i.action inside {ActionLoad, ActionLoadLock, ActionFence});
-  assign addressing = passing && pending != '0 && !fence;
+  assign addressing = looking && pending != '0 && !fence;
   assign access_o = addressing && !started_q;
 
   address_unit u_address_unit (
@@ -123,28 +133,112 @@ module load_store_unit
   );
 
   assign lanes = fence ? pending : shared ? shared_lanes : line_lanes;
-  assign constant_read_o = addressing && head_i.space == SpaceConstant;
+
+  // ---- Whose pass it is ------------------------------------------------------------------------
+
+  logic loads, uses_l1, buffers, has_room, holds_warp, may_hold_line, buffer_valid, held_up;
+  logic passing, draining, served, waits, buffer_has_leader, has_leader;
+  miss_tag_t free_tag, buffer_leader, leader;
+  buffered_t head_request, buffer_request, pass;
+
+  // Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
+  assign loads = addressing && config_i.data_caches && head_i.action == ActionLoad &&
+      head_i.tag.destination.width != 0;
+  assign uses_l1 = loads && (head_i.space == SpaceLocal ||
+      (head_i.space == SpaceGlobal && config_i.l1_global && mod_cache(head_i.mods) == CacheCA));
+  assign buffers = uses_l1 && config_i.mrpb_entries != 0;
+  assign buffered_o = buffers && has_room;
+
+  always_comb begin
+    head_request = '0;
+    if (looking) begin
+      head_request = '{address[63:7], sectors, pending, '{head_i.tag, SubwordB32, lanes, offsets}};
+      if (head_i.bytes < 4) head_request.load.subword = mod_subword(head_i.mods);
+    end
+  end
+
+  request_buffer #(.Warps(Warps)) u_request_buffer (
+      .clk_i,
+      .rst_ni,
+      .entries_i      (config_i.mrpb_entries),
+      .slot_i         (slot_t'(int'(head_i.tag.warp) * Schedulers + int'(head_i.tag.scheduler))),
+      .line_i         (address[63:7]),
+      .has_room_o     (has_room),
+      .holds_warp_o   (holds_warp),
+      .may_hold_line_o(may_hold_line),
+      .push_i         (buffered_o),
+      .request_i      (head_request),
+      .flush_i        (held_up),
+      .valid_o        (buffer_valid),
+      .request_o      (buffer_request),
+      .has_leader_o   (buffer_has_leader),
+      .leader_o       (buffer_leader),
+      .pop_i          (draining && served),
+      .missed_i       (waits),
+      .miss_i         (free_tag)
+  );
+
+  pass_arbiter u_pass_arbiter (
+      .clk_i,
+      .rst_ni,
+      .free_i         (free),
+      .head_valid_i,
+      .has_lanes_i    (pending != '0),
+      .buffers_i      (buffers),
+      .space_i        (head_i.space),
+      .action_i       (head_i.action),
+      .buffer_valid_i (buffer_valid),
+      .holds_warp_i   (holds_warp),
+      .may_hold_line_i(may_hold_line),
+      .held_up_o      (held_up),
+      .passing_o      (passing),
+      .draining_o     (draining),
+      .served_i       (served)
+  );
+
+  assign pass = draining ? buffer_request : head_request;
+  assign {has_leader, leader} =
+      draining ? {buffer_has_leader, buffer_leader} : {has_leader_q, leader_q};
+  assign constant_read_o = passing && addressing && head_i.space == SpaceConstant;
   assign constant_address_o = address;
 
   // ---- What the pass does ----------------------------------------------------------------------
 
-  logic loads, read_only, cached, sends, waits, misses_full, filling;
+  logic read_only, to_l1, sends, misses_full, filling;
   lookup_t l1_lookup, readonly_lookup, lookup;
   memory_event_e pass_event;
   tag_update_e update;
   request_e request_kind;
-  miss_tag_t free_tag;
   miss_t fill;
 
-  // Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
-  assign loads = passing && config_i.data_caches && head_i.action == ActionLoad &&
-      head_i.tag.destination.width != 0;
-  assign read_only = loads && head_i.space == SpaceGlobal && mod_cache(head_i.mods) == CacheNC;
-  assign cached = read_only || (loads && head_i.space == SpaceLocal) ||
-      (loads && config_i.l1_global && mod_cache(head_i.mods) == CacheCA);
+  assign read_only =
+      passing && loads && head_i.space == SpaceGlobal && mod_cache(head_i.mods) == CacheNC;
+  assign to_l1 = draining || (passing && uses_l1);
   assign lookup = read_only ? readonly_lookup : l1_lookup;
   assign filling = reply_valid_i && reply_tag_i < 8'(MissRegisters);
+  assign served = !(pass_event inside {EventNone, EventWriteBack});
   assign event_o = filling ? EventFill : pass_event;
+  assign event_tag_o = filling ? fill.load.tag : flushing_o ? '0 : pass.load.tag;
+
+  always_comb begin
+    automatic tag_t tag = pass.load.tag;
+    line_request_o = '0;
+    if (to_l1) line_request_o = {1'b1, tag.scheduler, tag.warp, tag.pc, pass.line, pass.load.lanes};
+  end
+
+  always_comb begin
+    outcome_o = '0;
+    if (event_o != EventNone) begin
+      outcome_o.looked_up = pass_event inside {EventL1Hit, EventL1Miss};
+      outcome_o.found = l1_lookup.hit;
+      outcome_o.evicts = to_l1 && update == TagReserve && l1_lookup.victim_valid;
+      outcome_o.victim = l1_lookup.victim_line;
+      outcome_o.owner = l1_lookup.owner;
+      outcome_o.missed = waits;
+      outcome_o.filled = filling;
+      outcome_o.id = {event_tag_o.scheduler, event_tag_o.warp};
+    end
+  end
 
   // A flush takes the place of passes until no line is dirty, and then drops them all.
   logic flushes, flushed;
@@ -161,11 +255,12 @@ module load_store_unit
       .drop_clean_i(grid_start_i.valid || pass_event == EventFence || flushed),
       .ways_i      (4'(16 - int'(shared_kb_q) / 4)),
       .flush_i     (flushes),
-      .lookup_i    (addressing && !shared && !read_only),
-      .line_i      (address[63:7]),
+      .lookup_i    (draining || (passing && addressing && !shared && !read_only)),
+      .line_i      (pass.line),
       .lookup_o    (l1_lookup),
       .update_i    (read_only ? TagKeep : update),
       .miss_i      (free_tag),
+      .owner_i     (line_request_o.id),
       .fill_i      (filling && fill.fills == FillsL1),
       .fill_line_i (fill.line)
   );
@@ -176,23 +271,27 @@ module load_store_unit
       .drop_clean_i(grid_start_i.valid),
       .ways_i      (4'd12),
       .flush_i     (1'b0),
-      .lookup_i    (addressing && read_only),
+      .lookup_i    (read_only),
       .line_i      (address[63:7]),
       .lookup_o    (readonly_lookup),
       .update_i    (read_only ? update : TagKeep),
       .miss_i      (free_tag),
+      .owner_i     ('0),
       .fill_i      (filling && fill.fills == FillsReadOnly),
       .fill_line_i (fill.line)
   );
 
   pass_control u_pass_control (
       .evict_i    (flushes && !flushed && may_send_i),
-      .valid_i    (passing),
+      .passing_i  (passing),
+      .draining_i (draining),
       .operation_i(head_i),
       .pending_i  (pending),
-      .cached_i   (cached),
+      .cached_i   (to_l1 || read_only),
       .read_only_i(read_only),
       .lookup_i   (lookup),
+      .goes_around_i (to_l1 && bypasses_i),
+      .must_reserve_i(!read_only && !config_i.l1_bypass),
       .constant_hit_i,
       .may_miss_i (may_send_i && !misses_full),
       .event_o    (pass_event),
@@ -203,15 +302,15 @@ module load_store_unit
   );
 
   mask_t left;  // After this cycle.
-  assign left  = pass_event inside {EventNone, EventWriteBack} ? pending : pending & ~lanes;
-  assign pop_o = passing && left == '0;
+  assign left  = buffered_o || (passing && served) ? pending & ~lanes : pending;
+  assign pop_o = (buffered_o || passing) && left == '0;
 
   always_ff @(posedge clk_i) begin
-    if (passing) begin
+    if (looking) begin
       started_q <= 1'b1;
       pending_q <= left;
     end
-    if (waits && !has_leader_q) {has_leader_q, leader_q} <= {1'b1, free_tag};
+    if (passing && waits && !has_leader_q) {has_leader_q, leader_q} <= {1'b1, free_tag};
     if (pop_o || !rst_ni) {started_q, has_leader_q} <= '0;
   end
 
@@ -221,7 +320,6 @@ module load_store_unit
   row_t store_data, array_data;
   enables_t store_enables;
   mask_t locks_granted;
-  line_t readonly_data_q[12*32];
 
   assign shared_pass = pass_event inside {EventShared, EventSharedConflict};
   assign hits = (shared_pass && !stores) ||
@@ -230,7 +328,7 @@ module load_store_unit
       (filling && fill.fills == FillsL1);
 
   store_aligner u_store_aligner (
-      .valid_i  (pass_event != EventNone && stores),
+      .valid_i  (passing && served && stores),
       .bytes_i  (head_i.bytes),
       .lanes_i  (lanes),
       .offsets_i(offsets),
@@ -253,10 +351,6 @@ module load_store_unit
       .restored_i,
       .saved_o
   );
-
-  always_ff @(posedge clk_i) begin
-    if (filling && fill.fills == FillsReadOnly) readonly_data_q[fill.line] <= reply_data_i;
-  end
 
   shared_locks u_shared_locks (
       .clk_i,
@@ -295,8 +389,8 @@ module load_store_unit
       request_o.kind = request_kind;
       request_o.wants_reply = waits;
       request_o.tag = 8'(free_tag);
-      request_o.sectors = update inside {TagReserve, TagClean} ? '1 : sectors;
-      request_o.address = {update == TagClean ? lookup.victim_line : address[63:7], 7'b0};
+      request_o.sectors = update inside {TagReserve, TagClean} ? '1 : pass.sectors;
+      request_o.address = {update == TagClean ? lookup.victim_line : pass.line, 7'b0};
       request_o.byte_mask = update == TagClean ? '1 : store_enables[31:0];
       request_o.atomic = mod_atomic(head_i.mods);
       request_o.element_bytes = head_i.bytes;
@@ -306,15 +400,8 @@ module load_store_unit
   end
   assign request_data_o = update == TagClean ? array_data[31:0] : store_data[31:0];
 
-  load_t head_load;
   logic has_next, last_written;
 
-  assign head_load = '{
-          tag: head_i.tag,
-          subword: head_i.bytes < 4 ? mod_subword(head_i.mods) : SubwordB32,
-          lanes: lanes,
-          offsets: offsets
-      };
   assign reply_again_o = filling && has_next;
 
   miss_registers u_miss_registers (
@@ -324,12 +411,12 @@ module load_store_unit
       .free_o(free_tag),
       .allocate_i(waits),
       .miss_i('{
-          leader: has_leader_q ? leader_q : free_tag,
+          leader: has_leader ? leader : free_tag,
           fills: update != TagReserve ? FillsNothing : read_only ? FillsReadOnly : FillsL1,
           line: lookup.index,
-          load: head_load
+          load: pass.load
       }),
-      .remaining_i(pending),
+      .remaining_i(pass.remaining),
       .join_i(update == TagJoin),
       .join_after_i(lookup.last_miss),
       .fill_i(filling),
@@ -337,57 +424,37 @@ module load_store_unit
       .fill_miss_o(fill),
       .has_next_o(has_next),
       .next_o(reply_next_o),
-      .written_i(filling || (hits && has_leader_q)),
-      .written_leader_i(filling ? fill.leader : leader_q),
-      .written_lanes_i(filling ? fill.load.lanes : lanes),
+      .written_i(filling || (hits && has_leader)),
+      .written_leader_i(filling ? fill.leader : leader),
+      .written_lanes_i(filling ? fill.load.lanes : pass.load.lanes),
       .written_last_o(last_written)
   );
 
-  // ---- Writeback -------------------------------------------------------------------------------
-
-  always_ff @(posedge clk_i) begin
-    result_o.valid <= 1'b0;
-    if (rst_ni && (filling || hits)) begin
-      automatic load_t load = filling ? fill.load : head_load;
-      automatic row_t source = array_data;
-      if (filling) source[31:0] = reply_data_i;
-      else if (pass_event == EventReadOnlyHit) source[31:0] = readonly_data_q[lookup.index];
-      else if (pass_event == EventConstant) source[31:0] = {8{constant_data_i}};
-      result_o <= '{1'b1, load.tag, load.lanes, locks_granted};
-      values_o <= load_lanes(load, source);
-    end
-  end
-
   logic completes;
-  int delay;
-  logic [MemoryDelays-1:0][7:0] latencies;
 
   always_comb begin
-    if (filling || (hits && has_leader_q)) completes = last_written;
-    else completes = pop_o && (hits || pass_event == EventNoLanes);
-    if (filling || pass_event == EventL1Hit) delay = DelayL1;
-    else delay = pass_event == EventReadOnlyHit ? DelayReadOnly : DelayShared;
+    if (filling || (hits && has_leader)) completes = last_written;
+    else completes = (hits && pass.load.lanes == pass.remaining) || pass_event == EventNoLanes;
   end
 
-  assign latencies = {config_i.readonly_latency, config_i.l1_latency, config_i.shared_latency};
-
-  for (genvar line = 0; line < MemoryDelays; line++) begin : g_release
-    logic valid;
-    tag_t tag;
-
-    // A latency counts from issue, for an instruction that neither queued nor took a second pass.
-    delay_line #(.item_t(tag_t), .Depth(128)) u_delay_line (
-        .clk_i,
-        .rst_ni,
-        .delay_i(7'(latencies[line] - 8'(DispatchDelay + 2))),
-        .valid_i(completes && delay == line),
-        .item_i (filling ? fill.load.tag : head_i.tag),
-        .valid_o(valid),
-        .item_o (tag)
-    );
-
-    assign release_o[line] = '{valid, tag};
-  end
+  load_return u_load_return (
+      .clk_i,
+      .rst_ni,
+      .config_i,
+      .event_i        (event_o),
+      .writes_i       (filling || hits),
+      .completes_i    (completes),
+      .load_i         (filling ? fill.load : pass.load),
+      .locks_granted_i(locks_granted),
+      .array_data_i   (array_data),
+      .reply_data_i,
+      .constant_data_i,
+      .readonly_fill_i(filling && fill.fills == FillsReadOnly),
+      .readonly_line_i(filling ? fill.line : lookup.index),
+      .result_o,
+      .values_o,
+      .release_o
+  );
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && addressing) begin

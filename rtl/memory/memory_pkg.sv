@@ -24,6 +24,14 @@ package memory_pkg;
     offsets_t offsets;
   } load_t;
 
+  // What a pass needs in order to load from one line. The request buffer holds these.
+  typedef struct packed {
+    logic [56:0] line;
+    logic [3:0]  sectors;
+    mask_t       remaining;  // Of the instruction's lanes, this pass's included.
+    load_t       load;
+  } buffered_t;
+
   typedef enum logic [1:0] {FillsNothing, FillsL1, FillsReadOnly} fills_e;
 
   typedef struct packed {
@@ -40,6 +48,8 @@ package memory_pkg;
     line_index_t index;           // Likewise.
     miss_tag_t   last_miss;       // The last miss register that waits for a pending hit.
     logic [56:0] victim_line;
+    logic        victim_valid;
+    logic [6:0]  owner;           // The warp that brought in the line that hit, or else the victim.
   } lookup_t;
 
   // What a pass does to the line that its lookup found.

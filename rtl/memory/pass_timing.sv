@@ -67,6 +67,7 @@ module pass_timing
   end
 
   always_ff @(posedge clk_i) begin
-    if (rst_ni && served_i) array_had_rested: assert (rested_o && passes_q < 6'(WarpSize));
+    if (rst_ni && served_i) a_pass_serves_a_lane: assert (passes_q < 6'(WarpSize));
+    if (rst_ni && event_i inside {EventShared, EventL1Hit}) array_had_rested: assert (rested_o);
   end
 endmodule

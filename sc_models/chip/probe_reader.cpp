@@ -53,10 +53,10 @@ bool ProbeReader::read_shared(const SmOutputs& out, uint64_t cycle) {
 }
 
 bool ProbeReader::shows_work(const SmOutputs& out) {
-  return out.memory_event != MemoryEvent::None ||
+  return out.memory_event != MemoryEvent::None || out.request_buffered ||
          std::any_of(out.issue.begin(), out.issue.end(), [](const IssueProbe& issue) {
            return issue.fetch != Lookup::None || issue.constant != Lookup::None ||
-                  issue.stall == Stall::Replay;
+                  takes_time(issue.stall);
          });
 }
 

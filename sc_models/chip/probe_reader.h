@@ -96,7 +96,7 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
   static constexpr std::array<uint64_t, 3> kIssuedLanes{0, kAllLanes, ~uint64_t{0}};
   Tenant* tenant = issuers_[0];
   CodeNotes code = tenant->code;
-  unsigned work = static_cast<unsigned>(out.memory_event);
+  unsigned work = static_cast<unsigned>(out.memory_event) | (out.request_buffered ? 1 : 0);
   unsigned notes = 0;
   unsigned threads = 0;
   bool needs_look = false;
@@ -115,7 +115,7 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
     }
     const auto fetch = static_cast<unsigned>(issue.fetch);
     const auto constant = static_cast<unsigned>(issue.constant);
-    work |= count | fetch | constant | static_cast<unsigned>(issue.stall == Stall::Replay);
+    work |= count | fetch | constant | static_cast<unsigned>(takes_time(issue.stall));
     ++tenant->tally.slots[count][static_cast<unsigned>(issue.stall)];
     ++tenant->tally.lookups[fetch][constant];
     threads += std::popcount(std::bit_cast<uint64_t>(issue.lanes) & kIssuedLanes[count]);

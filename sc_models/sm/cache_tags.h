@@ -23,6 +23,7 @@ class CacheTags : public sc_module {
     bool pending = false;
     bool dirty = false;
     uint8_t last_miss = 0;  // While pending, the last miss register that waits for it.
+    uint8_t owner = 0;      // The slot of the warp that brought it in.
   };
 
   CacheTags(const sc_module_name& name, unsigned ways) : sc_module(name), ways_(ways) {}
@@ -48,8 +49,9 @@ class CacheTags : public sc_module {
     return entries_[victims_[set] * kSets + set];
   }
 
-  void reserve_victim(uint64_t address, uint8_t miss) {
-    victim(address) = {.address = address, .valid = true, .pending = true, .last_miss = miss};
+  void reserve_victim(uint64_t address, uint8_t miss, uint8_t owner) {
+    victim(address) = {
+        .address = address, .valid = true, .pending = true, .last_miss = miss, .owner = owner};
     uint8_t& way = victims_[set_of(address)];
     way = way + 1U == ways_ ? 0 : way + 1;
     empty_ = false;

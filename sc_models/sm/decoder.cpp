@@ -73,6 +73,8 @@ Decoded analyse(uint64_t word) {
   out.space = row.space;
   out.action = row.action;
   out.polls = out.instruction.opcode == Opcode::Yield || row.action == Action::LoadLock;
+  out.far_load =
+      row.action == Action::Load && (row.space == Space::Global || row.space == Space::Local);
   out.immediate = immediate_scalar(out.instruction);
   find_results(row, out);
   out.needs = out.writes;

@@ -56,6 +56,7 @@ struct Decoded {
   Space space = Space::None;
   Action action = Action::None;
   bool polls = false;                            // The warp may be waiting for another.
+  bool far_load = false;                         // From global or local memory.
   uint8_t d_width = 0;                           // 0 for RZ.
   uint8_t predicate_out = kTruePredicate;        // Pd or the carry.
   uint8_t bytes = 0;                             // That each lane accesses.

@@ -11,10 +11,17 @@ namespace {
 
 unsigned l1_ways(const GridStart& split) { return (64 - split.shared_kb) / 4; }
 
+void show(MemoryEvent event, const Issued& issued, SmOutputs& outputs) {
+  outputs.memory_event = event;
+  outputs.memory_warp = issued.slot;
+  outputs.memory_pc = issued.pc;
+}
+
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const sc_module_name& name, const Settings& settings,
-                             ConstantCache& constant_cache, Writeback& writeback)
+                             ConstantCache& constant_cache, Writeback& writeback,
+                             PolicyLink& policies)
     : sc_module(name),
       shared_latency_(settings.shared_latency),
       l1_latency_(settings.l1_latency),
@@ -23,10 +30,13 @@ LoadStoreUnit::LoadStoreUnit(const sc_module_name& name, const Settings& setting
       data_caches_(settings.data_caches),
       strict_coalescing_(settings.strict_coalescing),
       l1_global_(settings.l1_global),
+      l1_bypass_(settings.l1_bypass),
       constant_cache_(constant_cache),
       writeback_(writeback),
+      policies_(policies),
       pass_timing_("pass_timing", settings),
       memory_queue_("memory_queue", settings.schedulers),
+      request_buffer_("request_buffer", settings.mrpb ? settings.mrpb_entries : 0),
       miss_registers_("miss_registers"),
       l1_tags_("l1_tags", l1_ways(split_)),
       readonly_tags_("readonly_tags", CacheTags::kMaxWays) {}
@@ -36,9 +46,10 @@ void LoadStoreUnit::reset() {
   split_ = {};
   locks_.reset();
   locks_held_ = {};
-  flushing_ = false;
+  flushing_ = buffers_turn_ = false;
   pass_timing_.reset();
   memory_queue_.reset();
+  request_buffer_.reset();
   miss_registers_.reset();
   l1_tags_.reset(l1_ways(split_));
   readonly_tags_.reset(CacheTags::kMaxWays);
@@ -52,8 +63,10 @@ void LoadStoreUnit::start_grid(const GridStart& start) {
   readonly_tags_.drop_clean();
 }
 
-bool LoadStoreUnit::fill(uint64_t cycle, MemoryReply& reply) {
+bool LoadStoreUnit::fill(uint64_t cycle, MemoryReply& reply, SmOutputs& outputs) {
   const MissRegisters::Miss& miss = miss_registers_[reply.tag];
+  show(MemoryEvent::Fill, miss.issued, outputs);
+  policies_.filled(miss.issued);
   if (miss.line != nullptr) {
     std::copy(reply.data.begin(), reply.data.end(), miss.line_data);
     miss.line->pending = false;
@@ -71,14 +84,25 @@ LoadStoreUnit::Progress LoadStoreUnit::pass(uint64_t cycle, bool may_send, SmOut
   const MemoryInstruction* head = memory_queue_.head(cycle);
   if (head == nullptr || !pass_timing_.rested(cycle)) return {};
   if (!head_.started) start(*head, outputs);
-  Pass pass{cycle, *head, *head->issued.decoded, outputs};
-  outputs.memory_event = serve(pass, may_send);
-  pass_timing_.occupy(cycle, outputs.memory_event, pass.decoded);
-  head_.pending &= ~pass.lanes;
-  Progress progress{&head->issued, head_.pending == 0};
-  if (pass.lanes != 0) {
+  Pass pass{cycle,         head->issued, *head->issued.decoded, outputs,
+            head_.pending, offsets_,     head_.leader};
+  finish(pass, serve(pass, *head, may_send));
+  return advance(*head, pass.lanes, pass.lost_lock);
+}
+
+void LoadStoreUnit::finish(const Pass& pass, MemoryEvent event) {
+  show(event, pass.issued, pass.outputs);
+  pass_timing_.occupy(pass.cycle, event, pass.decoded);
+}
+
+// The head is done with `lanes`.
+LoadStoreUnit::Progress LoadStoreUnit::advance(const MemoryInstruction& head, LaneMask lanes,
+                                               bool lost_lock) {
+  head_.pending &= ~lanes;
+  Progress progress{&head.issued, head_.pending == 0};
+  if (lanes != 0) {
     progress.replay_cycles =
-        pass_timing_.replay_cycles(pass.decoded, head_.passes++, pass.lost_lock);
+        pass_timing_.replay_cycles(*head.issued.decoded, head_.passes++, lost_lock);
   }
   if (progress.left_queue) {
     head_ = {};
@@ -93,7 +117,7 @@ void LoadStoreUnit::flush(bool may_send, SmOutputs& outputs) {
     l1_tags_.drop_clean();
     flushing_ = false;
   } else if (may_send) {
-    outputs.memory_event = write_back(*dirty, outputs);
+    show(write_back(*dirty, outputs), {}, outputs);
   }
 }
 
@@ -137,6 +161,11 @@ void LoadStoreUnit::start(const MemoryInstruction& head, SmOutputs& outputs) {
           [](uint64_t address, unsigned) { return address; });
   }
 
+  if (decoded.space != Space::Shared) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      offsets_[lane] = addresses_[lane] % kLineBytes;
+  }
+
   access_.warp = head.issued.slot;
   access_.pc = head.issued.pc;
   access_.space = decoded.space;
@@ -147,38 +176,43 @@ void LoadStoreUnit::start(const MemoryInstruction& head, SmOutputs& outputs) {
   outputs.access = &access_;
 }
 
-MemoryEvent LoadStoreUnit::serve(Pass& pass, bool may_send) {
+// Those that the next pass of a global or local access serves.
+LaneMask LoadStoreUnit::next_lanes(const MemoryInstruction& head) const {
+  const Decoded& decoded = *head.issued.decoded;
+  const LaneMask lanes = coalesce(decoded, addresses_, head_.pending);
+  return strict_coalescing_ ? in_sequence(decoded, addresses_, head.lanes, lanes) : lanes;
+}
+
+MemoryEvent LoadStoreUnit::serve(Pass& pass, const MemoryInstruction& head, bool may_send) {
   const Decoded& decoded = pass.decoded;
   if (head_.pending == 0) {
-    complete(pass.cycle, pass.head.issued, shared_latency_);
+    complete(pass.cycle, pass.issued, shared_latency_);
     return MemoryEvent::NoLanes;
   }
-  if (decoded.space == Space::Shared) return access_shared(pass);
+  if (decoded.space == Space::Shared) return access_shared(pass, head);
   if (decoded.space == Space::Constant) return load_constant(pass);
   if (!may_send || miss_registers_.full()) return MemoryEvent::None;
   if (decoded.action == Action::Fence) return fence(pass);
 
-  pass.lanes = coalesce(decoded, addresses_, head_.pending);
-  if (strict_coalescing_)
-    pass.lanes = in_sequence(decoded, addresses_, pass.head.lanes, pass.lanes);
-  pass.line = addresses_[lowest_bit(pass.lanes)] / kLineBytes * kLineBytes;
+  pass.lanes = next_lanes(head);
+  pass.line = line_of(pass.lanes);
   if (decoded.action == Action::Load) return load(pass);
-  return decoded.action == Action::Store ? store(pass) : atomic(pass);
+  return decoded.action == Action::Store ? store(pass, head) : atomic(pass, head);
 }
 
-MemoryEvent LoadStoreUnit::access_shared(Pass& pass) {
+MemoryEvent LoadStoreUnit::access_shared(Pass& pass, const MemoryInstruction& head) {
   pass.lanes = conflict_free_lanes(addresses_, head_.pending, shared_row_bytes_, split_.wide_banks);
   const auto locate = [&](unsigned lane) { return &data_array_[addresses_[lane]]; };
   const auto lock = [&](unsigned lane) { return locks_[addresses_[lane] / 4 % kLocks]; };
   const Action action = pass.decoded.action;
   if (action == Action::Store || action == Action::StoreUnlock) {
-    store_lanes(pass.head, pass.lanes, locate);
+    store_lanes(head, pass.lanes, locate);
   } else {
-    load_lanes(pass.head.issued, pass.lanes, locate);
+    load_lanes(pass.issued, pass.lanes, locate);
     loaded(pass, shared_latency_);
   }
 
-  uint16_t& held = locks_held_[pass.head.issued.slot];
+  uint16_t& held = locks_held_[pass.issued.slot];
   if (action == Action::StoreUnlock) {
     for (const unsigned lane : SetBits(pass.lanes)) {
       if (lock(lane)) --held;
@@ -188,14 +222,14 @@ MemoryEvent LoadStoreUnit::access_shared(Pass& pass) {
     const uint8_t predicate = pass.decoded.predicate_out;
     for (const unsigned lane : SetBits(pass.lanes)) {
       if (predicate != kTruePredicate) {
-        assign_bit(pass.head.issued.state->predicates[predicate], lane, !lock(lane));
+        assign_bit(pass.issued.state->predicates[predicate], lane, !lock(lane));
       }
       pass.lost_lock |= lock(lane);
       if (!lock(lane)) ++held;
       lock(lane) = true;
     }
   }
-  return head_.pending == pass.head.lanes ? MemoryEvent::Shared : MemoryEvent::SharedConflict;
+  return head_.pending == head.lanes ? MemoryEvent::Shared : MemoryEvent::SharedConflict;
 }
 
 MemoryEvent LoadStoreUnit::load_constant(Pass& pass) {
@@ -204,19 +238,24 @@ MemoryEvent LoadStoreUnit::load_constant(Pass& pass) {
   if (word == nullptr) return MemoryEvent::None;
   pass.lanes = coalesce(pass.decoded, addresses_, head_.pending);
   const uint8_t* bytes = reinterpret_cast<const uint8_t*>(word) + address % 8;
-  load_lanes(pass.head.issued, pass.lanes, [&](unsigned) { return bytes; });
+  load_lanes(pass.issued, pass.lanes, [&](unsigned) { return bytes; });
   loaded(pass, shared_latency_);
   return MemoryEvent::Constant;
 }
 
+// Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
+bool LoadStoreUnit::uses_l1(const Decoded& decoded) const {
+  if (!decoded.far_load || decoded.d_width == 0 || !data_caches_) return false;
+  return decoded.space == Space::Local ||
+         (l1_global_ && decoded.instruction.modifiers.get<Cache>() == Cache::CA);
+}
+
 MemoryEvent LoadStoreUnit::load(Pass& pass) {
   const Decoded& decoded = pass.decoded;
-  // Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
-  if (decoded.d_width != 0 && data_caches_) {
-    if (decoded.space == Space::Local) return load_cached(pass, false);
-    const auto cache = decoded.instruction.modifiers.get<Cache>();
-    if (cache == Cache::NC) return load_cached(pass, true);
-    if (cache == Cache::CA && l1_global_) return load_cached(pass, false);
+  if (uses_l1(decoded)) return load_cached(pass, false);
+  if (decoded.d_width != 0 && data_caches_ &&
+      decoded.instruction.modifiers.get<Cache>() == Cache::NC) {
+    return load_cached(pass, true);
   }
   send_read(pass, record_miss(pass), false);
   return MemoryEvent::UncachedLoad;
@@ -226,28 +265,34 @@ MemoryEvent LoadStoreUnit::load_cached(Pass& pass, bool read_only) {
   CacheTags& tags = read_only ? readonly_tags_ : l1_tags_;
   uint8_t* data = read_only ? readonly_data_.data() : data_array_.data();
   CacheTags::Entry* found = tags.find(pass.line);
+  const PolicyLink::Load load{pass.issued, pass.line, pass.lanes};
+  if (found != nullptr && !read_only) policies_.found(pass.cycle, load, found->owner);
   if (found != nullptr && !found->pending) {
     const uint8_t* line = data + tags.offset_of(*found);
-    load_lanes(pass.head.issued, pass.lanes, [&](unsigned lane) { return line + offset(lane); });
+    load_lanes(pass.issued, pass.lanes, [&](unsigned lane) { return line + pass.offsets[lane]; });
     loaded(pass, read_only ? readonly_latency_ : l1_latency_);
     return read_only ? MemoryEvent::ReadOnlyHit : MemoryEvent::L1Hit;
   }
 
   CacheTags::Entry& victim = tags.victim(pass.line);
-  if (found == nullptr && victim.dirty) {
+  const bool goes_around = found == nullptr && !read_only && policies_.bypasses(load);
+  const bool needs_line = found == nullptr && !goes_around;
+  if (needs_line && (victim.dirty || (victim.pending && !read_only && !l1_bypass_))) {
     pass.lanes = 0;
-    return write_back(victim, pass.outputs);
+    return victim.dirty ? write_back(victim, pass.outputs) : MemoryEvent::None;
   }
   const uint8_t tag = record_miss(pass);
   if (found != nullptr) {
     miss_registers_[found->last_miss].next = tag;
     found->last_miss = tag;
-  } else if (victim.pending) {  // There is no line to be had, so go around the cache.
+  } else if (goes_around || victim.pending) {  // With a pending victim there is no line to be had.
+    if (!read_only) policies_.not_found(pass.cycle, load, nullptr);
     send_read(pass, tag, false);
   } else {
+    if (!read_only) policies_.not_found(pass.cycle, load, victim.valid ? &victim : nullptr);
     miss_registers_[tag].line = &victim;
     miss_registers_[tag].line_data = data + tags.offset_of(victim);
-    tags.reserve_victim(pass.line, tag);
+    tags.reserve_victim(pass.line, tag, load.issued.slot);
     send_read(pass, tag, true);
   }
   return read_only ? MemoryEvent::ReadOnlyMiss : MemoryEvent::L1Miss;
@@ -262,29 +307,29 @@ MemoryEvent LoadStoreUnit::write_back(CacheTags::Entry& victim, SmOutputs& outpu
   return MemoryEvent::WriteBack;
 }
 
-MemoryEvent LoadStoreUnit::store(Pass& pass) {
+MemoryEvent LoadStoreUnit::store(Pass& pass, const MemoryInstruction& head) {
   if (pass.decoded.space == Space::Local) {
     CacheTags::Entry* found = l1_tags_.find(pass.line);
     if (found != nullptr && !found->pending) {
       uint8_t* line = &data_array_[l1_tags_.offset_of(*found)];
-      store_lanes(pass.head, pass.lanes, [&](unsigned lane) { return line + offset(lane); });
+      store_lanes(head, pass.lanes, [&](unsigned lane) { return line + pass.offsets[lane]; });
       found->dirty = true;
       return MemoryEvent::LocalStore;
     }
   }
-  send_data(pass, RequestKind::Write);
+  send_data(pass, head, RequestKind::Write);
   return MemoryEvent::Store;
 }
 
-MemoryEvent LoadStoreUnit::atomic(Pass& pass) {
+MemoryEvent LoadStoreUnit::atomic(Pass& pass, const MemoryInstruction& head) {
   const Decoded& decoded = pass.decoded;
   const bool compares = decoded.action == Action::CompareSwap;
   MemoryRequest& request =
-      send_data(pass, compares ? RequestKind::CompareSwap : RequestKind::Atomic);
+      send_data(pass, head, compares ? RequestKind::CompareSwap : RequestKind::Atomic);
   request.element_bytes = decoded.bytes;
   if (compares) {
     const unsigned lane = lowest_bit(pass.lanes);
-    const auto& data = pass.head.data;
+    const auto& data = head.data;
     request.compare =
         decoded.bytes == 4 ? data[1][lane] : uint64_t{data[3][lane]} << 32 | data[2][lane];
   } else {
@@ -306,10 +351,10 @@ MemoryEvent LoadStoreUnit::fence(Pass& pass) {
 
 // The pass's lanes have their data, without a miss.
 void LoadStoreUnit::loaded(const Pass& pass, unsigned latency) {
-  writeback_.show_at(pass.cycle + 1, WritePort::Memory, pass.head.issued, pass.lanes);
-  const bool last = head_.leader ? miss_registers_.written(*head_.leader, pass.lanes)
-                                 : pass.lanes == head_.pending;
-  if (last) complete(pass.cycle, pass.head.issued, latency);
+  writeback_.show_at(pass.cycle + 1, WritePort::Memory, pass.issued, pass.lanes);
+  const bool last = pass.leader ? miss_registers_.written(*pass.leader, pass.lanes)
+                                : pass.lanes == pass.remaining;
+  if (last) complete(pass.cycle, pass.issued, latency);
 }
 
 // `latency` counts from issue, for an instruction that neither queued nor took a second pass.
@@ -319,15 +364,16 @@ void LoadStoreUnit::complete(uint64_t cycle, const Issued& issued, unsigned late
 
 uint8_t LoadStoreUnit::record_miss(const Pass& pass) {
   const uint8_t tag = miss_registers_.allocate();
-  if (!head_.leader) head_.leader = tag;
+  policies_.missed(pass.issued);
+  if (!pass.leader) pass.leader = tag;
   MissRegisters::Miss& miss = miss_registers_[tag];
-  miss.issued = pass.head.issued;
+  miss.issued = pass.issued;
   miss.lanes = pass.lanes;
-  miss.remaining = head_.pending;
-  miss.leader = *head_.leader;
+  miss.remaining = pass.remaining;
+  miss.leader = *pass.leader;
   miss.next.reset();
   miss.line = nullptr;
-  for (const unsigned lane : SetBits(pass.lanes)) miss.offsets[lane] = offset(lane);
+  miss.offsets = pass.offsets;
   return tag;
 }
 
@@ -345,22 +391,23 @@ void LoadStoreUnit::send_read(const Pass& pass, uint8_t tag, bool whole_line) {
   request.wants_reply = true;
   request.tag = tag;
   unsigned sectors = whole_line ? 0xf : 0;
-  for (const unsigned lane : SetBits(pass.lanes)) sectors |= bit(offset(lane) / kSectorBytes);
+  for (const unsigned lane : SetBits(pass.lanes)) sectors |= bit(pass.offsets[lane] / kSectorBytes);
   request.sectors = sectors;
 }
 
 // Sends the lanes' data, and drops L1's copy of the line, which would be stale.
-MemoryRequest& LoadStoreUnit::send_data(const Pass& pass, RequestKind kind) {
+MemoryRequest& LoadStoreUnit::send_data(const Pass& pass, const MemoryInstruction& head,
+                                        RequestKind kind) {
   if (CacheTags::Entry* found = l1_tags_.find(pass.line)) found->valid = found->dirty = false;
   MemoryRequest& request = send(pass.line, kind, pass.outputs);
-  store_lanes(pass.head, pass.lanes, [&](unsigned lane) { return &request.data[offset(lane)]; });
+  store_lanes(head, pass.lanes, [&](unsigned lane) { return &request.data[pass.offsets[lane]]; });
   const uint64_t element = bit(pass.decoded.bytes) - 1;
   uint64_t low = 0;
   uint64_t high = 0;
   for (const unsigned lane : SetBits(pass.lanes)) {
-    const uint64_t bytes = element << (offset(lane) % 64);
-    low |= offset(lane) < 64 ? bytes : 0;
-    high |= offset(lane) < 64 ? 0 : bytes;
+    const uint64_t bytes = element << (pass.offsets[lane] % 64);
+    low |= pass.offsets[lane] < 64 ? bytes : 0;
+    high |= pass.offsets[lane] < 64 ? 0 : bytes;
   }
   request.byte_mask = {low, high};
   for (unsigned sector = 0; sector < kLineBytes / kSectorBytes; ++sector) {

@@ -15,13 +15,15 @@
 #include "sc_models/sm/memory_queue.h"
 #include "sc_models/sm/miss_registers.h"
 #include "sc_models/sm/pass_timing.h"
+#include "sc_models/sm/policy_link.h"
+#include "sc_models/sm/request_buffer.h"
 
 namespace smx::sm {
 
 class LoadStoreUnit : public sc_module {
  public:
   LoadStoreUnit(const sc_module_name& name, const Settings& settings, ConstantCache& constant_cache,
-                Writeback& writeback);
+                Writeback& writeback, PolicyLink& policies);
 
   void reset();
   void start_grid(const GridStart& start);
@@ -29,7 +31,7 @@ class LoadStoreUnit : public sc_module {
 
   // Serves the miss register that the reply's tag names. If another waits for the same line, the
   // tag moves on to that one and the result is true: the reply is needed again.
-  bool fill(uint64_t cycle, MemoryReply& reply);
+  bool fill(uint64_t cycle, MemoryReply& reply, SmOutputs& outputs);
 
   struct Progress {
     const Issued* issued = nullptr;  // Null if there was no pass.
@@ -38,6 +40,12 @@ class LoadStoreUnit : public sc_module {
   };
   // Makes a pass, if there is one to make, and reports it in `outputs`.
   Progress pass(uint64_t cycle, bool may_send, SmOutputs& outputs);
+
+  // With a request buffer, this takes the place of pass(). It is called in every cycle, and `free`
+  // says that there was neither a fill nor a flush.
+  bool has_buffer() const { return request_buffer_.exists(); }
+  [[gnu::noinline]] Progress pass_with_buffer(uint64_t cycle, bool free, bool may_send,
+                                              SmOutputs& outputs);
 
   // For the context port. While a flush lasts, flush() takes the place of pass().
   void start_flush() { flushing_ = true; }
@@ -50,25 +58,35 @@ class LoadStoreUnit : public sc_module {
   static constexpr unsigned kArrayBytes = 64 * 1024;
   static constexpr unsigned kLocks = 1024;
 
-  // One pass of the head instruction.
+  // One pass of the head instruction, or a request from the buffer.
   struct Pass {
     uint64_t cycle;
-    const MemoryInstruction& head;
+    const Issued& issued;
     const Decoded& decoded;
     SmOutputs& outputs;
+    LaneMask remaining;  // Of the instruction's lanes.
+    const LineOffsets& offsets;
+    std::optional<uint8_t>& leader;
     LaneMask lanes = 0;  // Those that it serves.
     uint64_t line = 0;
     bool lost_lock = false;
   };
 
   void start(const MemoryInstruction& head, SmOutputs& outputs);
-  MemoryEvent serve(Pass& pass, bool may_send);
-  MemoryEvent access_shared(Pass& pass);
+  LaneMask next_lanes(const MemoryInstruction& head) const;
+  void finish(const Pass& pass, MemoryEvent event);
+  Progress advance(const MemoryInstruction& head, LaneMask lanes, bool lost_lock);
+  bool uses_l1(const Decoded& decoded) const;
+  bool must_follow_buffer(const MemoryInstruction& head) const;
+  void drain(uint64_t cycle, unsigned slot, SmOutputs& outputs);
+
+  MemoryEvent serve(Pass& pass, const MemoryInstruction& head, bool may_send);
+  MemoryEvent access_shared(Pass& pass, const MemoryInstruction& head);
   MemoryEvent load_constant(Pass& pass);
   MemoryEvent load(Pass& pass);
   MemoryEvent load_cached(Pass& pass, bool read_only);
-  MemoryEvent store(Pass& pass);
-  MemoryEvent atomic(Pass& pass);
+  MemoryEvent store(Pass& pass, const MemoryInstruction& head);
+  MemoryEvent atomic(Pass& pass, const MemoryInstruction& head);
   MemoryEvent fence(Pass& pass);
   MemoryEvent write_back(CacheTags::Entry& victim, SmOutputs& outputs);
 
@@ -77,8 +95,10 @@ class LoadStoreUnit : public sc_module {
   uint8_t record_miss(const Pass& pass);
   MemoryRequest& send(uint64_t line, RequestKind kind, SmOutputs& outputs);
   void send_read(const Pass& pass, uint8_t tag, bool whole_line);
-  MemoryRequest& send_data(const Pass& pass, RequestKind kind);
-  unsigned offset(unsigned lane) const { return addresses_[lane] % kLineBytes; }
+  MemoryRequest& send_data(const Pass& pass, const MemoryInstruction& head, RequestKind kind);
+  uint64_t line_of(LaneMask lanes) const {
+    return addresses_[lowest_bit(lanes)] / kLineBytes * kLineBytes;
+  }
 
   const unsigned shared_latency_;
   const unsigned l1_latency_;
@@ -87,8 +107,10 @@ class LoadStoreUnit : public sc_module {
   const bool data_caches_;
   const bool strict_coalescing_;
   const bool l1_global_;
+  const bool l1_bypass_;
   ConstantCache& constant_cache_;
   Writeback& writeback_;
+  PolicyLink& policies_;
 
   struct Head {
     bool started = false;
@@ -98,14 +120,17 @@ class LoadStoreUnit : public sc_module {
   } head_;
   GridStart split_;
   LaneAddresses addresses_{};  // Of the head's lanes: aligned, with the base added.
+  LineOffsets offsets_{};
   AccessProbe access_;
   MemoryRequest request_;
   std::bitset<kLocks> locks_;
   std::array<uint16_t, kMaxWarps> locks_held_{};  // By slot.
   bool flushing_ = false;
+  bool buffers_turn_ = false;
 
   PassTiming pass_timing_;
   MemoryQueue memory_queue_;
+  RequestBuffer request_buffer_;
   MissRegisters miss_registers_;
   CacheTags l1_tags_;
   CacheTags readonly_tags_;

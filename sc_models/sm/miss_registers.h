@@ -13,6 +13,8 @@
 
 namespace smx::sm {
 
+using LineOffsets = std::array<uint8_t, kWarpSize>;  // Of each lane, in its line.
+
 class MissRegisters : public sc_module {
  public:
   static constexpr unsigned kCount = 128;
@@ -25,7 +27,7 @@ class MissRegisters : public sc_module {
     std::optional<uint8_t> next;
     CacheTags::Entry* line = nullptr;  // The line that it reserved, if any,
     uint8_t* line_data = nullptr;      // and where that line's data goes.
-    std::array<uint8_t, kWarpSize> offsets{};
+    LineOffsets offsets{};
   };
 
   explicit MissRegisters(const sc_module_name& name) : sc_module(name) {}

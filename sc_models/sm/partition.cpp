@@ -25,7 +25,7 @@ Partition::Partition(const sc_module_name& name, const Settings& settings, unsig
                {kWarpSize / settings.sfu_lanes, settings.sfu_latency, WritePort::Sfu},
                {kWarpSize / settings.sfu_lanes, settings.shuffle_latency, WritePort::Shuffle}}},
       shared_(shared),
-      scheduler_("scheduler", settings.policy),
+      scheduler_("scheduler", settings),
       path_turns_("path_turns"),
       operand_collector_("operand_collector"),
       instruction_buffer_("instruction_buffer", shared.instruction_cache),
@@ -75,6 +75,7 @@ void Partition::look_at_next(unsigned warp) {
   assign_bit(state_.arithmetic_wait, warp, scoreboard_.waits_for_arithmetic(path, next));
   assign_bit(state_.memory_wait, warp, scoreboard_.waits_for_memory(path, next));
   assign_bit(state_.stores, warp, next.space == Space::Global && next.action == Action::Store);
+  assign_bit(state_.loads, warp, next.far_load);
   state_.wants[static_cast<unsigned>(warps_[warp].port)] &= ~bit(warp);
   state_.wants[static_cast<unsigned>(next.port)] |= bit(warp);
   warps_[warp].port = next.port;
@@ -130,8 +131,9 @@ uint32_t Partition::busy_ports(uint64_t cycle, bool memory_queue_open) const {
 }
 
 void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
-  const WarpMask running = state_.resident & ~state_.exited & ~state_.stuck & ~state_.stopped &
-                           ~resolving() & ~shared_.barriers.waiting(index_);
+  const WarpMask eligible = state_.resident & ~state_.exited & ~state_.stuck & ~state_.stopped &
+                            ~shared_.barriers.waiting(index_);
+  const WarpMask running = eligible & ~resolving();
   const WarpMask unblocked = running & state_.fetched & ~state_.constant_parked &
                              ~state_.arithmetic_wait & ~state_.memory_wait;
   const WarpMask replaying = replay_timers_.pay(unblocked);
@@ -151,7 +153,13 @@ void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe)
                probe);
   }
   if (!shared_.constant_cache.busy()) state_.constant_parked = 0;
-  if (!collecting && ready != 0) issue_from(cycle, scheduler_.pick(ready), busy, probe);
+  if (collecting || ready == 0) return;
+  const WarpMask waiting = running & state_.fetched & state_.memory_wait;
+  if (const auto warp = scheduler_.pick(cycle, {ready, eligible, waiting, ready & state_.loads})) {
+    issue_from(cycle, *warp, busy, probe);
+  } else {
+    show_stall({Stall::Policy, ready}, probe);
+  }
 }
 
 Partition::Blame Partition::stall_reason(WarpMask running, WarpMask with_operands,
@@ -231,7 +239,8 @@ void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssuePr
   }
   state_.next_issue_at = cycle + issue_interval_;
   operand_collector_.collect(cycle, path, first, second);
-  scheduler_.issued(warp, first.polls || (second != nullptr && second->polls));
+  scheduler_.issued(warp, probe.pc, probe.count,
+                    first.polls || (second != nullptr && second->polls));
   instruction_buffer_.pop(path, probe.count);
   look_at_next(warp);
 }

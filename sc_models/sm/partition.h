@@ -41,6 +41,7 @@ class Partition : public sc_module {
   void memory_pass(const LoadStoreUnit::Progress& pass);
   void release(const Issued& done);
   void launch(const WarpLaunch& launch);
+  Policy& policy() { return scheduler_.policy(); }
 
   // For the context port.
   void freeze(unsigned warp) { state_.frozen |= bit(warp); }
@@ -115,6 +116,7 @@ class Partition : public sc_module {
     WarpMask arithmetic_wait = 0;
     WarpMask memory_wait = 0;
     WarpMask stores = 0;  // To global memory.
+    WarpMask loads = 0;   // From global or local memory.
     std::array<WarpMask, kPorts> wants{};
 
     std::array<uint64_t, 4> unit_free_at{};

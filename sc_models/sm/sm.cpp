@@ -19,7 +19,8 @@ class Sm final : public sc_module, public SmModel {
         constant_cache_("constant_cache", settings),
         barriers_("barriers", settings.schedulers),
         writeback_("writeback"),
-        load_store_unit_("load_store_unit", settings, constant_cache_, writeback_),
+        policy_link_(settings),
+        load_store_unit_("load_store_unit", settings, constant_cache_, writeback_, policy_link_),
         context_port_("context_port", partitions_, barriers_, load_store_unit_) {
     const Partition::Shared shared{instruction_cache_, constant_cache_, barriers_, load_store_unit_,
                                    writeback_};
@@ -27,6 +28,7 @@ class Sm final : public sc_module, public SmModel {
       const std::string child = "partition" + std::to_string(i);
       partitions_.push_back(std::make_unique<Partition>(child.c_str(), settings, sm, i, shared));
     }
+    link_policies();
   }
 
   [[gnu::flatten]] const SmOutputs& step(const SmInputs& inputs) override {
@@ -66,11 +68,17 @@ class Sm final : public sc_module, public SmModel {
     load_store_unit_.reset();
     context_port_.reset();
     for (const auto& partition : partitions_) partition->reset();
+    link_policies();
   }
 
   void watch_writes() override { writeback_.watch(); }
 
  private:
+  void link_policies() {
+    for (unsigned i = 0; i < partitions_.size(); ++i)
+      policy_link_.link(i, partitions_[i]->policy());
+  }
+
   // One request leaves a cycle: the instruction cache's, else the constant cache's, else the
   // load/store unit's.
   void step_memory(uint64_t cycle) {
@@ -83,13 +91,20 @@ class Sm final : public sc_module, public SmModel {
     }
 
     const bool may_send = credits_ != 0 && outputs_.request == nullptr;
+    const bool free = !holds_reply_ && !load_store_unit_.flushing();
     if (holds_reply_) {
       holds_reply_ = use_reply(cycle);
     } else if (load_store_unit_.flushing()) {
       load_store_unit_.flush(may_send, outputs_);
-    } else if (const auto pass = load_store_unit_.pass(cycle, may_send, outputs_); pass.issued) {
-      partitions_[pass.issued->scheduler]->memory_pass(pass);
     }
+    LoadStoreUnit::Progress pass;
+    if (load_store_unit_.has_buffer()) {
+      outputs_.request_buffered = false;
+      pass = load_store_unit_.pass_with_buffer(cycle, free, may_send, outputs_);
+    } else if (free) {
+      pass = load_store_unit_.pass(cycle, may_send, outputs_);
+    }
+    if (pass.issued != nullptr) partitions_[pass.issued->scheduler]->memory_pass(pass);
     instruction_cache_.start_miss();
     constant_cache_.end_cycle();
     if (outputs_.request != nullptr) --credits_;
@@ -105,8 +120,7 @@ class Sm final : public sc_module, public SmModel {
       constant_cache_.second_level().fill(reply_, [](uint64_t word) { return word; });
       return false;
     }
-    outputs_.memory_event = MemoryEvent::Fill;
-    return load_store_unit_.fill(cycle, reply_);
+    return load_store_unit_.fill(cycle, reply_, outputs_);
   }
 
   void take(const SmInputs& inputs) {
@@ -142,6 +156,7 @@ class Sm final : public sc_module, public SmModel {
   ConstantCache constant_cache_;
   Barriers barriers_;
   Writeback writeback_;
+  PolicyLink policy_link_;
   LoadStoreUnit load_store_unit_;
   ContextPort context_port_;
 };

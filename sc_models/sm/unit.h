@@ -9,15 +9,12 @@
 #include <cstdint>
 #include <systemc>
 
+#include "sc_models/sm/policy.h"
+
 namespace smx::sm {
 
 using sc_core::sc_module;
 using sc_core::sc_module_name;
-
-// A set of one scheduler's warps. Slot w of the SM is warp w / schedulers of scheduler
-// w % schedulers.
-using WarpMask = uint32_t;
-constexpr unsigned kMaxSchedulerWarps = 32;
 
 // One of a warp's two paths. Without dual-path execution, only number 0 runs.
 struct Path {
@@ -36,12 +33,6 @@ constexpr unsigned kDispatchDelay = 5;
 
 constexpr void assign_bit(uint32_t& mask, unsigned index, bool value) {
   mask = (mask & ~(1U << index)) | (static_cast<uint32_t>(value) << index);
-}
-
-// The first of `candidates` after `last`, going round in a circle.
-constexpr unsigned next_in_circle(WarpMask candidates, unsigned last) {
-  const WarpMask later = candidates & (~1U << last);
-  return std::countr_zero(later != 0 ? later : candidates);
 }
 
 }  // namespace smx::sm

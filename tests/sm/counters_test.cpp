@@ -87,6 +87,13 @@ const std::vector<Experiment> kExperiments{
      "MUFU.RCP R0, R4\nMUFU.RCP R1, R4\nMUFU.RCP R2, R4\nEXIT",
      {{"stall.unit_busy", 2 * 3}}},
 
+    // Warps 0 and 4 share a scheduler. The second is ready two cycles after the first, and is held
+    // while that waits for its result, and while its EXIT resolves.
+    {"AWarpLimit",
+     {"scheduler.dual_issue=false", "scheduler.policy=swl", "scheduler.warp_limit=1"},
+     ".block 160\nFADD R0, R0, R1\nFADD R0, R0, R1\nEXIT",
+     {{"stall.policy", 7 + 5}}},
+
     // One warp is at the barrier 7 cycles after the branch, and the other 6 + 10.
     {"ABarrier",
      kSingleIssue,

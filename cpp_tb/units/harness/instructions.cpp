@@ -96,6 +96,8 @@ Decoded decoded(const Instruction& in) {
   out.usage.unit = kind.unit;
   out.usage.throttle = kind.throttle;
   out.usage.global_store = row.space == Space::Global && row.action == Action::Store;
+  out.usage.far_load =
+      (row.space == Space::Global || row.space == Space::Local) && row.action == Action::Load;
 
   use_registers(out, kSlotA, in.a, row.a_width());
   use_registers(out, kSlotB, in.b, row.b_width());

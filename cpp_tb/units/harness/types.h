@@ -25,7 +25,7 @@ struct Destination {
 
 struct Usage {
   Field unit{3, "unit"}, throttle{4, "throttle"}, global_store{1, "global_store"};
-  Field flags{kPredicates, "flags"};
+  Field far_load{1, "far_load"}, flags{kPredicates, "flags"};
   Destination destination;
   Fields<kSlots> sources{8, "sources", kZeroRegister};
 };
@@ -76,9 +76,18 @@ struct WarpContext {
   Fields<3> constant_base{64, "constant_base"}, block_id{32, "block_id"};
 };
 
-// With the K40's settings.
+// These two have the K40's settings.
+struct PolicyConfig {
+  Field policy{3, "policy"}, group_warps{6, "group_warps", 8}, warp_limit{6, "warp_limit", 4};
+  Field ccws_base_score{10, "ccws_base_score", 100}, ccws_throttle{8, "ccws_throttle", 8};
+  Field mrp_run_ahead{1, "mrp_run_ahead", 1}, mrp_bypass{1, "mrp_bypass", 1};
+  Field policy_parameter{16, "policy_parameter"}, patience{16, "patience", 20000};
+};
+
 struct Config {
-  Field sm{6, "sm"}, policy{1, "policy"}, dual_issue{1, "dual_issue", 1};
+  PolicyConfig scheduling;
+  Field l1_bypass{1, "l1_bypass", 1}, mrpb_entries{6, "mrpb_entries"};
+  Field sm{6, "sm"}, dual_issue{1, "dual_issue", 1};
   Field issue_interval{4, "issue_interval", 1}, l1_global{1, "l1_global"};
   Field data_caches{1, "data_caches", 1}, strict_coalescing{1, "strict_coalescing"};
   Fields<4> arithmetic_latencies{8, "arithmetic_latencies"};
@@ -121,6 +130,12 @@ enum class Event {
 
 struct LineIndex {
   Field way{4, "way"}, set{5, "set_number"};
+};
+
+struct Load {
+  Tag tag;
+  Field subword{3, "subword"}, lanes{32, "lanes"};
+  Fields<kWarpSize> offsets{8, "offsets"};
 };
 
 template <typename Packed>
