@@ -149,6 +149,13 @@ TEST(ContextPort, RandomProgramsGiveTheSameResults) {
   EXPECT_GT(moves, 100U);
 }
 
+TEST(ContextPort, AWarpWithTwoPathsIsSavedOnceItHasOne) {
+  unsigned moves = 0;
+  MovingBench bench({"scheduler.dual_path=true", "l2.latency=20"}, moves);
+  run_random_programs(bench, 650'000, 64);
+  EXPECT_GT(moves, 50U);
+}
+
 TEST(ContextPort, WorksWithOneScheduler) {
   unsigned moves = 0;
   MovingBench bench(small_sm(), moves, "libsmx_rtl_small.so");
