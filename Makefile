@@ -9,6 +9,7 @@ UNIT =
 ROWS =
 ACCEPT =
 ONLY =
+STUDY = study
 MODELS = func sc rtl cosim
 CMAKE_ARGS =
 export KERNEL MODEL GPU ARGS SET UNIT ROWS
@@ -23,7 +24,7 @@ BUILD = cmake --build build --parallel $(JOBS) --target
 # The RTL takes minutes to compile, so it is built only for the models that use it.
 rtl_for = $(if $(filter rtl cosim,$(1)),smx_rtl)
 
-.PHONY: all run test wave tb mutate formal synth lint bench timing validate silicon exhaustive soak coverage help clean packages configure tests-on nvcc
+.PHONY: all run test wave tb mutate formal synth lint bench study timing validate silicon exhaustive soak coverage help clean packages configure tests-on nvcc
 .NOTPARALLEL:
 .SILENT:
 
@@ -41,8 +42,9 @@ wave: packages nvcc ## The same with a waveform, then open GTKWave on it
 	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
 	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi
 
-test: PACKAGES = gtkwave
+test: PACKAGES = gtkwave libhwloc15 libmunge2 libnuma1
 test: packages tests-on nvcc ## Install what is missing, build, and run the tests
+	scripts/unpack_slurm.sh build/slurm
 	$(BUILD) all
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error
 
@@ -71,6 +73,10 @@ bench: packages nvcc ## Time the five workloads on MODELS, against GPGPU-Sim
 	$(SMX) nvcc --version >/dev/null
 	$(BUILD) smx_bench smx_kernels $(call rtl_for,$(MODELS))
 	build/bin/smx_bench $(SMX) build/kernels kernels/peer_times $(MODELS)
+
+study: packages nvcc ## Run the study set under every scheduling policy; STUDY=quick is smaller
+	$(SMX) nvcc --version >/dev/null
+	ACCEPT=$(ACCEPT) scripts/study.sh $(SMX) $(STUDY) $(ARGS)
 
 timing: configure ## Check the model's cycles against published measurements of Kepler
 	$(BUILD) smx

@@ -2,10 +2,12 @@ smx_library(smx_commands SOURCES compile_cache.cpp disasm.cpp executable.cpp fil
   launch_plan.cpp nvcc.cpp plan.cpp run.cpp
   LINK smx_host smx_program smx_runtime)
 
+add_subdirectory(sweep)
+
 add_executable(smx main.cpp)
 target_compile_definitions(smx PRIVATE SMX_VERSION="${PROJECT_VERSION}")
 target_compile_options(smx PRIVATE -O0)  # It only parses options, and CLI11 is slow to optimize.
-target_link_libraries(smx PRIVATE smx_commands CLI11::CLI11)
+target_link_libraries(smx PRIVATE smx_sweep CLI11::CLI11)
 add_dependencies(smx smx_cudart)
 
 # The headers that `smx nvcc` puts before the toolkit's.

@@ -8,6 +8,7 @@
 #include "arch/error.h"
 #include "arch/settings.h"
 #include "cli/commands.h"
+#include "cli/sweep/command.h"
 #include "runtime/console.h"
 #include "runtime/interrupt.h"
 
@@ -79,6 +80,38 @@ void add_plan_options(CLI::App& plan, PlanRequest& request) {
       "More shared memory, for each of its threads");
 }
 
+void add_sweep_options(CLI::App& sweep, SweepRequest& request) {
+  const auto add = [&](const char* name, const char* value, auto& field, const char* meaning) {
+    return sweep.add_option(name, field, meaning)
+        ->type_name(value)
+        ->allow_extra_args(false)
+        ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+  };
+  add("PROGRAM", "", request.subjects,
+      "One FILE.toml, or programs, each with its arguments as one word: 'sgemm.cu 128'")
+      ->allow_extra_args()
+      ->required();
+  add("--gpu", "GPU,...", request.gpus, "Presets, or FILE.toml");
+  add("--set", "KEY=VALUE,...", request.sets,
+      "A setting and its values, as in 1,2,8..12; repeatable");
+  add("--baseline", "CHOICE,...", request.baseline,
+      "KEY=VALUE, a variant or a GPU; by default the first of the settings");
+  add("--only", "NAME,...", request.only, "Only these programs, groups or variants");
+  add("--input", "PATH", request.inputs, "A file or folder that the programs read; repeatable");
+  add("--model", "MODEL", request.model, "sc (the default), rtl or cosim");
+  add("--max-cycles", "N", request.max_cycles, "Fail a point after N cycles");
+  add("--timeout", "SECONDS", request.timeout, "Fail a point after that much of the host's time");
+  add("--out", "FOLDER", request.out, "For the results; FILE-results or sweep-results by default");
+  add("--jobs", "N", request.jobs, "Points or Slurm tasks at once; by default one for each core");
+  sweep.add_flag("--dry-run", request.dry_run, "Check and list the points, and run none");
+  auto* slurm = sweep.add_flag("--slurm", request.slurm, "Run the points as a Slurm job array");
+  add("--sbatch", "OPTIONS", request.sbatch_options, "As in --sbatch='--time=10 -p short'")
+      ->needs(slurm);
+  add("--array-size", "N", request.array_size, "The most tasks in the array; 1000 by default")
+      ->needs(slurm);
+  sweep.add_flag("--detach", request.detach, "Do not wait for the job")->needs(slurm);
+}
+
 int dispatch(const Command& words) {
   CLI::App app("smx runs CUDA programs on a model of NVIDIA's Kepler SM.", "smx");
   app.set_version_flag("--version", "smx " SMX_VERSION);
@@ -108,6 +141,13 @@ int dispatch(const Command& words) {
   add_plan_options(plan, plan_request);
   add_run_options(plan, request, true);
   plan.footer("");
+  SweepRequest sweep_request;
+  CLI::App& sweep =
+      *app.add_subcommand("sweep", "Run programs under many settings, and compare their speeds");
+  add_sweep_options(sweep, sweep_request);
+  sweep.footer("`smx --help` lists the settings, and docs/sweep.md describes the file.");
+  CLI::App& sweep_task = *app.add_subcommand("sweep-task")->group("");  // For Slurm to run.
+  sweep_task.add_option("FOLDER", file)->required();
 
   const auto passed_on = words.begin() + own_words(words);
   try {
@@ -115,7 +155,10 @@ int dispatch(const Command& words) {
   } catch (const CLI::Success& request_for_text) {
     return app.exit(request_for_text);
   } catch (const CLI::ParseError& error) {
-    const char* command = run.parsed() ? "run " : plan.parsed() ? "plan " : "";
+    const char* command = run.parsed()     ? "run "
+                          : plan.parsed()  ? "plan "
+                          : sweep.parsed() ? "sweep "
+                                           : "";
     say_error(fmt::format("{}; see `smx {}--help`", error.what(), command));
     return kUsageStatus;
   }
@@ -123,7 +166,9 @@ int dispatch(const Command& words) {
   if (nvcc.parsed()) return nvcc_command(Command(passed_on, words.end()));
   if (disasm.parsed()) return disasm_command(file);
   if (plan.parsed()) return plan_command(plan_request, request);
-  say_error("give a command: run, nvcc, disasm or plan; see `smx --help`");
+  if (sweep.parsed()) return sweep_command(sweep_request);
+  if (sweep_task.parsed()) return sweep_task_command(file);
+  say_error("give a command: run, nvcc, disasm, plan or sweep; see `smx --help`");
   return kUsageStatus;
 }
 

@@ -34,11 +34,15 @@ void say_warning(std::string_view message) {
 }
 
 void show_progress(std::string_view kernel, uint64_t blocks_done, uint64_t blocks) {
+  show_status(fmt::format("{:.36}: {} of {} blocks", kernel, blocks_done, blocks));
+}
+
+void show_status(std::string_view text) {
   static const bool on_terminal = isatty(STDERR_FILENO) != 0;
   static Clock::time_point last = Clock::now();
   if (!on_terminal || Clock::now() - last < kProgressPeriod) return;
   last = Clock::now();
-  say(fmt::format("smx: {:.36}: {} of {} blocks", kernel, blocks_done, blocks));
+  say(fmt::format("smx: {:.74}", text));
   progress_is_shown = true;
 }
 

@@ -12,6 +12,7 @@ void say_warning(std::string_view message);  // Only the first few of a run are 
 
 // On a terminal, one line that rewrites itself a few times a second.
 void show_progress(std::string_view kernel, uint64_t blocks_done, uint64_t blocks);
+void show_status(std::string_view text);  // The same line, with any short text.
 void clear_progress();
 
 }  // namespace smx

@@ -58,6 +58,13 @@ std::string descriptor_path(int descriptor) {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
 }
 
+Outcome outcome_of(int wait_status, const rusage& usage) {
+  const int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+  return {signal != 0 ? 128 + signal : WEXITSTATUS(wait_status), signal,
+          seconds(usage.ru_utime) + seconds(usage.ru_stime),
+          static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
 Outcome run_command(const Command& command, Redirection redirection) {
   std::vector<char*> words;
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
@@ -83,10 +90,7 @@ Outcome run_command(const Command& command, Redirection redirection) {
     if (errno != EINTR) throw failure(errno);
   }
   if (!started) throw failure(reason);
-  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  return {signal != 0 ? 128 + signal : WEXITSTATUS(status), signal,
-          seconds(usage.ru_utime) + seconds(usage.ru_stime),
-          static_cast<double>(usage.ru_maxrss) / 1024};
+  return outcome_of(status, usage);
 }
 
 Outcome run_in_foreground(const Command& command) {

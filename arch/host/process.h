@@ -2,6 +2,8 @@
 // be called from any thread of a user's program.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <string>
 #include <vector>
 
@@ -33,6 +35,8 @@ struct Outcome {
   double cpu_seconds = 0;  // With those of its children.
   double peak_mib = 0;
 };
+
+Outcome outcome_of(int wait_status, const rusage& usage);
 
 // Where a command's output goes; -1 is where ours does.
 struct Redirection {
