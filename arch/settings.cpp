@@ -17,8 +17,10 @@ namespace {
 // A value's spellings, in the order of its type's values.
 using Words = std::span<const std::string_view>;
 constexpr std::array<std::string_view, 2> kSwitchWords{"false", "true"};
-constexpr std::array<std::string_view, 5> kPolicyWords{"gto", "lrr", "two_level", "swl", "ccws"};
+constexpr std::array<std::string_view, 6> kPolicyWords{"gto", "lrr",  "two_level",
+                                                       "swl", "ccws", "mrp"};
 constexpr std::array<std::string_view, 2> kBlockPolicyWords{"immediate", "batch"};
+constexpr std::string_view kPolicyKey = "scheduler.policy";  // It also takes FILE.cpp.
 constexpr Words words_of(bool /*value*/) { return kSwitchWords; }
 constexpr Words words_of(SchedulerPolicy /*value*/) { return kPolicyWords; }
 constexpr Words words_of(BlockPolicy /*value*/) { return kBlockPolicyWords; }
@@ -37,7 +39,12 @@ struct Row {
     if (words.empty()) return fmt::format("{} to {}", minimum, maximum);
     std::string list;
     for (const std::string_view word : words) list.append(list.empty() ? "" : ", ").append(word);
-    return list;
+    return key == kPolicyKey ? list + ", FILE.cpp" : list;
+  }
+
+  std::string text(const Settings& settings) const {
+    if (key == kPolicyKey && settings.policy == SchedulerPolicy::User) return settings.policy_file;
+    return words.empty() ? std::to_string(get(settings)) : std::string(words[get(settings)]);
   }
 
   uint32_t parse(std::string_view text) const {
@@ -99,6 +106,11 @@ void require_latency(const Settings& settings, Number latency, Number lanes) {
 }  // namespace
 
 void change_setting(Settings& settings, std::string_view key, std::string_view value) {
+  if (key == kPolicyKey && value.ends_with(".cpp")) {
+    settings.policy = SchedulerPolicy::User;
+    settings.policy_file = value;
+    return;
+  }
   std::vector<std::string> keys;
   for (const Row& row : kRows) {
     if (row.key == key) return row.set(settings, row.parse(value));
@@ -140,10 +152,8 @@ void check_settings(const Settings& settings) {
 std::vector<SettingRow> setting_rows(const Settings& settings) {
   std::vector<SettingRow> rows;
   for (const Row& row : kRows) {
-    const uint32_t value = row.get(settings);
-    rows.push_back({std::string(row.key),
-                    row.words.empty() ? std::to_string(value) : std::string(row.words[value]),
-                    row.allowed(), std::string(row.meaning)});
+    rows.push_back(
+        {std::string(row.key), row.text(settings), row.allowed(), std::string(row.meaning)});
   }
   return rows;
 }

@@ -147,6 +147,8 @@ Settings load_settings(const std::string& gpu, const std::vector<std::string>& o
   Settings settings = is_file ? read_toml(read_file(gpu), gpu) : read_preset(gpu);
   settings.name = gpu.substr(gpu.find_last_of('/') + 1);
   if (is_file) settings.name.resize(settings.name.size() - kSuffix.size());
+  if (!settings.policy_file.empty() && !settings.policy_file.starts_with('/'))
+    settings.policy_file.insert(0, gpu, 0, gpu.find_last_of('/') + 1);  // It lies beside the file.
 
   for (const std::string& change : overrides) {
     at_place("--set " + change, [&] {

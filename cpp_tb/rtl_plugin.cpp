@@ -22,11 +22,23 @@ std::vector<std::string> parameters(const Settings& settings) {
           fmt::format("-GSfuLanes={}", settings.sfu_lanes)};
 }
 
+// A user's policy in RTL lies beside its twin.
+std::string rtl_of_policy(const std::string& file) {
+  const auto twin = std::filesystem::absolute(file).replace_extension(".sv");
+  if (!is_regular_file(twin)) {
+    throw Error("the policy {} exists only in C++: use --model sc, or write its RTL in {}", file,
+                twin.string());
+  }
+  return twin;
+}
+
 }  // namespace
 
 std::filesystem::path find_rtl_plugin(const Settings& settings, bool traced,
                                       const std::filesystem::path& library_folder) {
   std::vector<std::string> options = parameters(settings);
+  if (settings.policy == SchedulerPolicy::User)
+    options.insert(options.begin(), rtl_of_policy(settings.policy_file));
   if (!traced && options == parameters(Settings{})) return library_folder / "libsmx_rtl.so";
 
   std::vector<std::string> command{SMX_RTL_SCRIPT, "cached", SMX_GENERATED_DIR,

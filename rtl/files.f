@@ -16,6 +16,7 @@ issue/policies/lrr_policy.sv
 issue/policies/two_level_policy.sv
 issue/policies/swl_policy.sv
 issue/policies/ccws_policy.sv
+issue/policies/mrp_policy.sv
 issue/scheduler.sv
 issue/pairing.sv
 issue/issue_stage.sv

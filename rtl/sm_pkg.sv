@@ -195,6 +195,7 @@ package sm_pkg;
     logic [9:0]  ccws_base_score;
     logic [7:0]  ccws_throttle;
     logic        mrp_run_ahead, mrp_bypass;
+    logic [9:0]  mrp_lines;
     logic [15:0] policy_parameter, patience;
   } policy_config_t;
 

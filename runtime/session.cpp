@@ -70,6 +70,21 @@ std::vector<unsigned> parse_sm_list(std::string_view list, unsigned sm_count) {
   return sms;
 }
 
+// The path stays relative in a folder with a comma, which would end the setting.
+std::string with_absolute_policy(const std::string& set) {
+  constexpr std::string_view kKey = "scheduler.policy=";
+  std::string result;
+  for (const std::string_view pair : split(set, ",")) {
+    std::string text(pair);
+    if (pair.starts_with(kKey) && pair.ends_with(".cpp")) {
+      const std::string path = std::filesystem::absolute(pair.substr(kKey.size()));
+      if (path.find(',') == std::string::npos) text.replace(kKey.size(), text.size(), path);
+    }
+    result.append(text).push_back(',');
+  }
+  return result.substr(0, set.empty() ? 0 : result.size() - 1);
+}
+
 ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   ModelOptions options;
   options.model = find_model(request.model).model;
@@ -133,6 +148,7 @@ RunRequest with_absolute_paths(RunRequest request) {
   anchor(request.stats);
   anchor(request.wave);
   if (std::ranges::count(preset_names(), request.gpu) == 0) anchor(request.gpu);
+  request.set = with_absolute_policy(request.set);
   return request;
 }
 

@@ -6,6 +6,7 @@
 #   build_rtl.sh PLUGIN.so GENERATED plain|trace [-GParameter=value...]
 #
 # GENERATED is the folder with the generated packages. SMX_RTL names another copy of rtl/ to use.
+# The absolute path of a user's policy, FILE.sv, may come before the parameters.
 # SMX_KEEP_HEADER leaves the Verilated model's header in GENERATED.
 set -euo pipefail
 unset VERILATOR_ROOT MAKEFLAGS MAKELEVEL
@@ -26,6 +27,11 @@ ln -s "$generated" generated
 
 mapfile -t units < <(sed 's|^|rtl/|' rtl/arithmetic/files.f rtl/files.f)
 sources=(cpp_tb/plugin/sm_tb.vlt generated/{isa,sfu_table}_pkg.sv "${units[@]}" cpp_tb/plugin/sm_tb.sv)
+if [[ ${1:-} == /*.sv ]]; then
+  ln -s "$1" user_policy.sv
+  sources+=(user_policy.sv)
+  set -- -DUSER_POLICY "${@:2}"
+fi
 
 # Loops over lanes and warps stay loops, which keeps the C++ small and lets idle units cost nothing.
 options=(--top-module sm_tb --unroll-count 8 --assert "$@")
@@ -66,8 +72,8 @@ build() {
   mv "$1.part" "$1"
 }
 
+optimise=${SMX_RTL_OPTIMISE:-$optimise}
 if [ "$target" != cached ]; then
-  optimise=${SMX_RTL_OPTIMISE:-$optimise}
   build "$target"
   exit
 fi
@@ -76,7 +82,7 @@ cache=${XDG_CACHE_HOME:-}
 [[ $cache == /* ]] || cache=$HOME/.cache
 mkdir -p "$cache/smx/rtl"
 key=$({
-  echo "${options[*]}"
+  echo "${options[*]} $optimise"
   verilator --version
   g++ --version
   cat "${sources[@]}" scripts/build_rtl.sh cpp_tb/plugin/*.{h,cpp} arch/*.{h,def} sc_models/sm_interface.h

@@ -18,7 +18,7 @@ module sm_tb
 
     input policy_e     policy,
     input logic [5:0]  group_warps, warp_limit, mrpb_entries,
-    input logic [9:0]  ccws_base_score,
+    input logic [9:0]  ccws_base_score, mrp_lines,
     input logic [7:0]  ccws_throttle,
     input logic        mrp_run_ahead, mrp_bypass, l1_bypass,
     input logic [15:0] policy_parameter, patience,
@@ -122,7 +122,7 @@ module sm_tb
 
   assign scheduling = '{
           policy, group_warps, warp_limit, ccws_base_score, ccws_throttle, mrp_run_ahead,
-          mrp_bypass, policy_parameter, patience
+          mrp_bypass, mrp_lines, policy_parameter, patience
       };
   assign settings = '{
           scheduling, l1_bypass, mrpb_entries,

@@ -90,6 +90,7 @@ class VerilatedSm final : public SmModel {
     rtl_->ccws_throttle = settings_.ccws_throttle;
     rtl_->mrp_run_ahead = settings_.mrp_run_ahead;
     rtl_->mrp_bypass = settings_.mrp_bypass;
+    rtl_->mrp_lines = settings_.mrp_lines;
     rtl_->policy_parameter = settings_.policy_parameter;
     rtl_->patience = settings_.patience;
     rtl_->l1_bypass = settings_.l1_bypass;

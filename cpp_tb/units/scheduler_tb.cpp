@@ -5,7 +5,7 @@
 
 namespace smx::tb::scheduler {
 
-enum Policy { kGto, kLrr, kTwoLevel, kSwl, kCcws };
+enum Policy { kGto, kLrr, kTwoLevel, kSwl, kCcws, kMrp };
 
 struct States {
   Field ready{32, "ready"}, eligible{32, "eligible"}, waiting{32, "waiting"};
@@ -19,7 +19,7 @@ struct WarpId {
 struct LineRequest {
   Field valid{1, "valid"};
   WarpId id;
-  Field pc{24, "pc"}, line{57, "line"}, lanes{32, "lanes"};
+  Field pc{24, "pc"}, line{57, "line"}, lanes{32, "lanes"}, last{1, "last"};
 };
 
 struct Outcome {
@@ -82,15 +82,28 @@ class Bench {
 
   // A miss, or with `found` a hit.
   void look_up(unsigned warp, uint64_t line, bool found = false, unsigned scheduler = 0) {
-    LineRequest request;
-    request.valid = true;
-    request.id.scheduler = scheduler;
-    request.id.warp = warp;
-    request.line = line;
     Outcome outcome;
     outcome.looked_up = true;
     outcome.found = found;
-    tell(request, outcome);
+    check(!tell(request_of(warp, line, scheduler), outcome), "the request may take a line");
+  }
+
+  // A load of `count` lines from `first` on, with these lanes in each. All miss, unless another
+  // warp is their `owner`. Returns those that go around L1.
+  unsigned load(unsigned warp, uint64_t first, unsigned count, LaneMask lanes = 1,
+                unsigned scheduler = 0, Pick owner = {}) {
+    unsigned around = 0;
+    for (unsigned line = 0; line < count; ++line) {
+      LineRequest request = request_of(warp, first + line, scheduler);
+      request.lanes = lanes;
+      request.last = line + 1 == count;
+      Outcome outcome;
+      outcome.looked_up = true;
+      outcome.found = owner.has_value();
+      outcome.owner.warp = owner.value_or(0);
+      around += tell(request, outcome) ? 1 : 0;
+    }
+    return around;
   }
 
   void evict(unsigned owner, uint64_t line, unsigned scheduler = 0) {
@@ -110,13 +123,24 @@ class Bench {
     wait_until(time + 1);
   }
 
-  void tell(const LineRequest& request, const Outcome& outcome) {
+  static LineRequest request_of(unsigned warp, uint64_t line, unsigned scheduler) {
+    LineRequest request;
+    request.valid = true;
+    request.id.scheduler = scheduler;
+    request.id.warp = warp;
+    request.line = line;
+    return request;
+  }
+
+  // Returns whether the request goes around L1.
+  bool tell(const LineRequest& request, const Outcome& outcome) {
     dut_["request_i"] = request;
     dut_["outcome_i"] = outcome;
-    dut_["bypasses_o"].expect(false);
+    const bool bypasses = dut_["bypasses_o"].value() != 0;
     tick();
     dut_["request_i"] = LineRequest();
     dut_["outcome_i"] = Outcome();
+    return bypasses;
   }
 
   Dut& dut_;
@@ -217,6 +241,45 @@ SMX_CASE(only_a_warps_own_last_eight_lines_of_a_set_count) {
   bench.launch(2);
   bench.look_up(2, 2);
   bench.expect_issue(bit(1), 1);
+}
+
+SMX_CASE(scattered_requests_take_a_line_only_with_a_rank_and_credit) {
+  Bench bench(dut, kMrp, {1, 2});
+  check_equal(bench.load(1, 1000, 1), 0, "the bypasses of a load of one line");
+  check_equal(bench.load(1, 1001, 2, 0x1f), 0, "those of five lanes a line");
+  check_equal(bench.load(1, 1003, 2, 0xf0), 2, "those of four");
+  check_equal(bench.load(1, 0, 32, 1, 1), 0, "those of another scheduler's warp");
+  check_equal(bench.load(1, 0, 16), 0, "those of shared lines");
+  check_equal(bench.load(1, 0, 16), 0, "those of reused lines");
+  check_equal(bench.load(2, 0, 16), 15, "those when the credit for 32 lines is spent");
+  bench.load(2, 0, 7, 1, 0, 1);  // These leave it at -128 + 15 + 7 * 16.
+  check_equal(bench.load(2, 0, 3), 2, "those when one bypass pays off the debt");
+}
+
+SMX_CASE(warps_that_share_run_ahead_and_the_others_keep_to_a_budget) {
+  PolicyConfig config;
+  config.mrp_lines = 40;
+  Bench bench(dut, kMrp, {1, 2, 3}, config);
+  bench.states.loading = kAllWarps;
+  bench.load(1, 0, 32);
+  bench.load(2, 32, 7);
+  bench.expect_issue(bit(3), 3);
+  bench.load(2, 40, 8);
+  bench.expect_issue(bit(3), std::nullopt);
+  bench.load(1, 50, 1);  // Its footprint fades to 30.
+  bench.expect_issue(bit(3), 3);
+
+  bench.load(2, 49, 3);  // One of three is shared,
+  bench.expect_issue(bit(1) | bit(2), 1);
+  bench.load(2, 31, 2);  // and then one of two.
+  bench.expect_issue(bit(1) | bit(2), 2);
+  bench.load(3, 900, 1, 1, 0, 1);
+  bench.expect_issue(bit(1) | bit(3), 3);
+  bench.launch(3);
+  bench.expect_issue(bit(1), 1);
+  bench.expect_issue(bit(1) | bit(3), 1);
+  bench.expect_issue(bit(1) | bit(2), 2, true);  // It polls, and loses its lead.
+  bench.expect_issue(bit(2) | bit(3), 3);
 }
 
 void run_randomly(Dut& dut, Policy policy) {

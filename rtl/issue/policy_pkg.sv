@@ -47,6 +47,7 @@ package policy_pkg;
     pc_t         pc;
     logic [56:0] line;   // The address, less its seven low bits.
     mask_t       lanes;
+    logic        last;   // Of its instruction.
   } line_request_t;
 
   // What the load/store unit did in this cycle.

@@ -71,7 +71,7 @@ module scheduler
   `POLICY(two_level, PolicyTwoLevel)
   `POLICY(swl, PolicySwl)
   `POLICY(ccws, PolicyCcws)
-  assign {choices[PolicyMrp], bypasses[PolicyMrp]} = '0;
+  `POLICY(mrp, PolicyMrp)
 `ifdef USER_POLICY
   `POLICY(user, PolicyUser)
 `else

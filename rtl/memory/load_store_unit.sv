@@ -223,7 +223,10 @@ module load_store_unit
   always_comb begin
     automatic tag_t tag = pass.load.tag;
     line_request_o = '0;
-    if (to_l1) line_request_o = {1'b1, tag.scheduler, tag.warp, tag.pc, pass.line, pass.load.lanes};
+    if (to_l1) begin
+      line_request_o = '{1'b1, {tag.scheduler, tag.warp}, tag.pc, pass.line, pass.load.lanes,
+                         pass.load.lanes == pass.remaining};
+    end
   end
 
   always_comb begin

@@ -265,7 +265,7 @@ MemoryEvent LoadStoreUnit::load_cached(Pass& pass, bool read_only) {
   CacheTags& tags = read_only ? readonly_tags_ : l1_tags_;
   uint8_t* data = read_only ? readonly_data_.data() : data_array_.data();
   CacheTags::Entry* found = tags.find(pass.line);
-  const PolicyLink::Load load{pass.issued, pass.line, pass.lanes};
+  const PolicyLink::Load load{pass.issued, pass.line, pass.lanes, pass.lanes == pass.remaining};
   if (found != nullptr && !read_only) policies_.found(pass.cycle, load, found->owner);
   if (found != nullptr && !found->pending) {
     const uint8_t* line = data + tags.offset_of(*found);

@@ -54,6 +54,7 @@ struct Request {
   uint32_t pc = 0;
   uint64_t line = 0;  // The address, less its seven low bits.
   LaneMask lanes = 0;
+  bool last = false;  // Of its instruction.
 };
 
 // What L1 did with a request.

@@ -15,6 +15,7 @@ class PolicyLink {
     const Issued& issued;
     uint64_t address;
     LaneMask lanes;
+    bool last;
   };
 
   explicit PolicyLink(const Settings& settings)
@@ -49,7 +50,7 @@ class PolicyLink {
   static Request request_for(unsigned scheduler, const Load& load) {
     const Issued& issued = load.issued;
     return {issued.scheduler == scheduler, issued.warp, issued.slot, issued.pc,
-            load.address / kLineBytes,     load.lanes};
+            load.address / kLineBytes,     load.lanes,  load.last};
   }
 
   [[gnu::noinline]] void tell_all(uint64_t cycle, const Load& load, Outcome outcome) {

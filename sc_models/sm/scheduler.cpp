@@ -3,8 +3,10 @@
 #include "arch/error.h"
 #include "sc_models/sm/policies/ccws.h"
 #include "sc_models/sm/policies/lrr.h"
+#include "sc_models/sm/policies/mrp.h"
 #include "sc_models/sm/policies/swl.h"
 #include "sc_models/sm/policies/two_level.h"
+#include "sc_models/sm/user_policy.h"
 
 namespace smx::sm {
 namespace {
@@ -19,6 +21,10 @@ std::unique_ptr<Policy> make_policy(const Settings& settings) {
       return std::make_unique<Swl>(settings);
     case SchedulerPolicy::Ccws:
       return std::make_unique<Ccws>(settings);
+    case SchedulerPolicy::Mrp:
+      return std::make_unique<Mrp>(settings);
+    case SchedulerPolicy::User:
+      return make_user_policy(settings);
     default:
       return std::make_unique<Gto>();
   }
@@ -40,8 +46,10 @@ void Scheduler::reset() {
 std::optional<unsigned> Scheduler::ask_policy(const View& view) {
   const WarpMask chosen = policy_->pick(view);
   if ((chosen & ~view.ready) != 0) {
-    throw Error("in cycle {}, the policy of {} picked the warps {:#x}, but only {:#x} are ready",
-                view.cycle, name(), chosen, view.ready);
+    throw Error(
+        "in cycle {} on {}, the policy picked warp {}, which is not ready: pick() returned the set "
+        "{:#x}, and view.ready is {:#x}",
+        view.cycle, name(), lowest_bit(chosen & ~view.ready), chosen, view.ready);
   }
   return settings_.policy == SchedulerPolicy::Lrr ? oldest(chosen) : guard(view, chosen);
 }

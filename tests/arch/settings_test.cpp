@@ -98,7 +98,7 @@ TEST(Settings, BadOverrides) {
       {{"sm.count="}, "from 1 to 64, not ''"},
       {{"sm.count=2x"}, "not '2x'"},
       {{"sm.count=4294967297"}, "not '4294967297'"},
-      {{"scheduler.policy=fifo"}, "must be one of gto, lrr, two_level, swl, ccws"},
+      {{"scheduler.policy=fifo"}, "must be one of gto, lrr, two_level, swl, ccws, mrp, FILE.cpp"},
       {{"scheduler.dual_issue=1"}, "must be one of false, true"},
       {{"sm.schedulers=3"}, "sm.schedulers is 3, but must be a power of two"},
       {{"sm.schedulers=1"}, "sm.warps is 64, but must be a multiple of 1 from 2 to 32"},

@@ -41,7 +41,8 @@ bool is_fixed(const Knob& knob) {
 
 std::vector<Knob> knobs() {
   const auto words_of = []<typename Type>(Type) -> std::vector<std::string_view> {
-    if (std::is_same_v<Type, SchedulerPolicy>) return {"gto", "lrr", "two_level", "swl", "ccws"};
+    if (std::is_same_v<Type, SchedulerPolicy>)
+      return {"gto", "lrr", "two_level", "swl", "ccws", "mrp"};
     return {"immediate", "batch"};
   };
   std::vector<Knob> all{

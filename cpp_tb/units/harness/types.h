@@ -81,6 +81,7 @@ struct PolicyConfig {
   Field policy{3, "policy"}, group_warps{6, "group_warps", 8}, warp_limit{6, "warp_limit", 4};
   Field ccws_base_score{10, "ccws_base_score", 100}, ccws_throttle{8, "ccws_throttle", 8};
   Field mrp_run_ahead{1, "mrp_run_ahead", 1}, mrp_bypass{1, "mrp_bypass", 1};
+  Field mrp_lines{10, "mrp_lines", 128};
   Field policy_parameter{16, "policy_parameter"}, patience{16, "patience", 20000};
 };
 
