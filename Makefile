@@ -5,6 +5,10 @@ MODEL = cosim
 GPU = k40
 ARGS =
 SET =
+LAUNCH =
+SM =
+CYCLES =
+MARK =
 UNIT =
 ROWS =
 ACCEPT =
@@ -12,7 +16,7 @@ ONLY =
 STUDY = study
 MODELS = func sc rtl cosim
 CMAKE_ARGS =
-export KERNEL MODEL GPU ARGS SET UNIT ROWS
+export KERNEL MODEL GPU ARGS SET UNIT ROWS LAUNCH SM CYCLES MARK
 
 # Verilator finds its own files, and an old value of this would mislead it.
 unexport VERILATOR_ROOT
@@ -36,8 +40,8 @@ run: packages nvcc ## Install what is missing, build, and run KERNEL on MODEL
 	scripts/run.sh $(SMX)
 
 wave: PACKAGES = gtkwave
-wave: packages nvcc ## The same with a waveform, then open GTKWave on it
-	$(BUILD) smx smx_rtl
+wave: packages nvcc ## The same with a waveform of one SM, then open GTKWave on it
+	$(BUILD) smx
 	scripts/run.sh $(SMX) --wave build/wave.fst
 	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
 	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi
@@ -117,6 +121,8 @@ help: ## Show this list
 	echo "  GPU=k40        A preset, or FILE.toml"
 	echo "  ARGS=          The program's arguments"
 	echo "  SET=           Settings, as in SET='sm.count=1 scheduler.policy=lrr'"
+	echo "  LAUNCH=        For make wave: a kernel's name, or a launch's number"
+	echo "  SM= CYCLES= MARK=  For make wave, as in SM=3 CYCLES=4000:4500 MARK=4100"
 	echo "  MODELS=        Some of: func sc rtl cosim"
 	echo "  SEED=          The first seed of make soak"
 	echo "  CMAKE_ARGS=    As in CMAKE_ARGS=-DSMX_WERROR=ON"

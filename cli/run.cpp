@@ -117,8 +117,10 @@ int run_executable(const RunRequest& request, const std::string& name, const Com
           : name + " made no call to smx's CUDA runtime, so nothing was simulated";
   const bool may_have_bypassed_us =
       executable.runtime_library().empty() && !happened(RunEvent::Started);
-  if (may_have_bypassed_us || !request.stats.empty() || !request.wave.empty())
-    throw Error("{}", problem);
+  const bool wants_a_file = std::ranges::any_of(kRunOptions, [&](const RunOption& option) {
+    return option.writes && !(request.*option.member).empty();
+  });
+  if (may_have_bypassed_us || wants_a_file) throw Error("{}", problem);
   say_warning(problem);
   return EXIT_SUCCESS;
 }

@@ -1,7 +1,8 @@
 set(SMX_RTL_SCRIPT ${PROJECT_SOURCE_DIR}/scripts/build_rtl.sh CACHE INTERNAL "")
 set(SMX_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")
 
-smx_library(smx_cpp_tb SOURCES *.cpp LINK smx_chip smx_functional smx_sc_sm smx_host ${CMAKE_DL_LIBS})
+smx_library(smx_cpp_tb SOURCES *.cpp trace/*.cpp
+  LINK smx_chip smx_functional smx_sc_sm smx_host ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_compile_definitions(smx_cpp_tb PRIVATE
   SMX_RTL_SCRIPT="${SMX_RTL_SCRIPT}" SMX_GENERATED_DIR="${SMX_GENERATED_DIR}")
 add_dependencies(smx_cpp_tb smx_generated smx_sfu_tables)
@@ -9,7 +10,7 @@ add_dependencies(smx_cpp_tb smx_generated smx_sfu_tables)
 # What a plug-in is made from.
 file(GLOB_RECURSE rtl CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/*.sv ${PROJECT_SOURCE_DIR}/rtl/*.f)
 file(GLOB wrapper CONFIGURE_DEPENDS plugin/* ${PROJECT_SOURCE_DIR}/arch/*.h
-  ${PROJECT_SOURCE_DIR}/arch/*.def ${PROJECT_SOURCE_DIR}/sc_models/sm_interface.h)
+  ${PROJECT_SOURCE_DIR}/arch/*.def ${PROJECT_SOURCE_DIR}/sc_models/sm_in*.h)
 set(SMX_RTL_INPUTS ${rtl} ${wrapper} ${SMX_RTL_SCRIPT} ${SMX_ISA_PKG} ${SMX_SFU_TABLE_PKG}
   smx_generated smx_sfu_tables CACHE INTERNAL "")
 

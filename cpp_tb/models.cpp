@@ -1,9 +1,11 @@
 #include "cpp_tb/models.h"
 
 #include <algorithm>
+#include <map>
 
+#include "cpp_tb/lock_step.h"
 #include "cpp_tb/rtl_plugin.h"
-#include "cpp_tb/wave_view.h"
+#include "cpp_tb/trace/tracer.h"
 #include "sc_models/chip/chip.h"
 #include "sc_models/functional/functional_device.h"
 #include "sc_models/sm/sm.h"
@@ -26,8 +28,7 @@ std::vector<unsigned> choose_rtl_sms(const Settings& settings, const ModelOption
     }
     return *options.rtl_sms;
   }
-  unsigned count = settings.sm_count;
-  if (options.model == Model::SystemC) count = options.wave_file.empty() ? 0 : 1;
+  const unsigned count = options.model == Model::SystemC ? 0 : settings.sm_count;
   std::vector<unsigned> sms(count);
   for (unsigned sm = 0; sm < count; ++sm) sms[sm] = sm;
   return sms;
@@ -37,25 +38,27 @@ std::vector<unsigned> choose_rtl_sms(const Settings& settings, const ModelOption
 
 SmFactory make_sm_factory(const Settings& settings, const ModelOptions& options) {
   const std::vector<unsigned> rtl_sms = choose_rtl_sms(settings, options);
-  if (rtl_sms.empty()) return make_systemc_sm;
-
-  // Only the traced SM pays for a build that can trace.
-  const bool traces = !options.wave_file.empty();
-  const auto plugin = [&](bool traced) {
-    return RtlPlugin(find_rtl_plugin(settings, traced, options.library_folder));
+  // Only the SM in the waveform pays for a build that can trace.
+  std::map<bool, RtlPlugin> plugins;
+  const auto is_traced = [tracer = options.tracer](unsigned sm) {
+    return tracer != nullptr && tracer->needs_wires(sm);
   };
-  const RtlPlugin first = plugin(traces);
-  const RtlPlugin others = rtl_sms.size() > 1 ? plugin(false) : first;
+  for (const unsigned sm : rtl_sms) {
+    const bool traced = is_traced(sm);
+    if (!plugins.contains(traced))
+      plugins.emplace(traced, find_rtl_plugin(settings, traced, options.library_folder));
+  }
 
-  return [=](const Settings& chip, unsigned sm) {
-    if (std::find(rtl_sms.begin(), rtl_sms.end(), sm) == rtl_sms.end()) {
-      return make_systemc_sm(chip, sm);
-    }
-    auto rtl =
-        sm == rtl_sms[0] ? first.make_sm(chip, sm, options.wave_file) : others.make_sm(chip, sm);
-    if (traces && sm == rtl_sms[0]) rtl = with_wave_view(std::move(rtl), options.wave_file, chip);
-    if (options.model != Model::Cosim) return rtl;
-    return make_lock_step(make_systemc_sm(chip, sm), std::move(rtl), sm, options.describe);
+  return [=](const Settings& chip, unsigned sm) -> std::unique_ptr<SmModel> {
+    std::unique_ptr<RtlSm> rtl;
+    if (std::ranges::count(rtl_sms, sm) != 0) rtl = plugins.at(is_traced(sm)).make_sm(chip, sm);
+    std::unique_ptr<SmModel> systemc;
+    if (!rtl || options.model == Model::Cosim) systemc = make_systemc_sm(chip, sm);
+    if (options.tracer != nullptr)
+      return options.tracer->attach(sm, std::move(systemc), std::move(rtl));
+    if (!rtl) return systemc;
+    if (!systemc) return rtl;
+    return make_lock_step(std::move(systemc), std::move(rtl), sm);
   };
 }
 
@@ -64,10 +67,8 @@ std::unique_ptr<Device> make_device(const Settings& settings, const ModelOptions
     return std::make_unique<Chip>("gpu", settings, options.run, make_sm_factory(settings, options),
                                   [] { sc_core::sc_start(); });
   }
-  if (!options.wave_file.empty() || options.rtl_sms) {
-    throw Error("the functional model has no SMs or signals: {} needs --model sc, rtl or cosim",
-                options.rtl_sms ? "--rtl-sms" : "--wave");
-  }
+  if (options.rtl_sms)
+    throw Error("the functional model has no SMs: --rtl-sms needs --model rtl or cosim");
   return make_functional_device(settings, options.run);
 }
 

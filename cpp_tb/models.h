@@ -8,10 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "cpp_tb/lock_step.h"
 #include "sc_models/device.h"
+#include "sc_models/sm_interface.h"
 
 namespace smx {
+
+namespace trace {
+class Tracer;
+}
 
 enum class Model : uint8_t { Functional, SystemC, Rtl, Cosim };
 
@@ -19,17 +23,15 @@ struct ModelOptions {
   Model model = Model::SystemC;
   // The SMs that are RTL, or in lock-step; the rest are SystemC. By default all are.
   std::optional<std::vector<unsigned>> rtl_sms{};
-  // The first RTL SM's waveform goes here. On the SystemC model, SM 0 is RTL for this purpose.
-  std::string wave_file{};
+  trace::Tracer* tracer = nullptr;         // For waveforms and exports.
   std::filesystem::path library_folder{};  // Holds the RTL plug-in of the default size.
   RunOptions run{};
-  DescribeInstruction describe{};
 };
 
 // The SMs of a chip. The model is not the functional one.
 SmFactory make_sm_factory(const Settings& settings, const ModelOptions& options);
 
-// A process can make one chip. Destroying the device closes its waveform.
+// A process can make one chip.
 std::unique_ptr<Device> make_device(const Settings& settings, const ModelOptions& options);
 
 }  // namespace smx

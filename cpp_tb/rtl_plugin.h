@@ -19,9 +19,8 @@ class RtlPlugin {
  public:
   explicit RtlPlugin(const std::filesystem::path& file);
 
-  std::unique_ptr<SmModel> make_sm(const Settings& settings, unsigned sm,
-                                   const std::string& wave_file = "") const {
-    return std::unique_ptr<SmModel>(make_(settings, sm, wave_file.c_str()));
+  std::unique_ptr<RtlSm> make_sm(const Settings& settings, unsigned sm) const {
+    return std::unique_ptr<RtlSm>(make_(settings, sm));
   }
 
  private:

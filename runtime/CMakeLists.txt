@@ -1,6 +1,7 @@
 smx_library(smx_program SOURCES run_program.cpp LINK smx_assembly smx_device)
 smx_library(smx_runtime
   SOURCES console.cpp device_printf.cpp fat_binary.cpp interrupt.cpp module_layout.cpp
+          perfetto.cpp trace_files.cpp trace_options.cpp
           run_request.cpp services.cpp session.cpp statistics_json.cpp summary.cpp
   LINK smx_host smx_assembly smx_cpp_tb smx_toolchain Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(smx_runtime PRIVATE

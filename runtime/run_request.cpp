@@ -1,9 +1,22 @@
 #include "runtime/run_request.h"
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 
+#include "arch/error.h"
+
 namespace smx {
+
+uint64_t parse_number(std::string_view flag, std::string_view text, uint64_t lowest,
+                      uint64_t highest) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end() || value < lowest || value > highest) {
+    throw Error("{}: '{}' is not a whole number from {} to {}", flag, text, lowest, highest);
+  }
+  return value;
+}
 
 RunRequest request_from_environment() {
   RunRequest request;

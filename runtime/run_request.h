@@ -3,7 +3,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace smx {
 
@@ -16,6 +18,17 @@ struct RunRequest {
   std::string max_cycles;
   std::string stats;
   std::string wave;
+  std::string konata;
+  std::string perfetto;
+  std::string trace;
+  std::string diagram;
+
+  // The window that those show.
+  std::string kernel;
+  std::string sm;
+  std::string cycles;
+  std::string mark;
+  std::string warp;
 };
 
 struct RunOption {
@@ -24,6 +37,7 @@ struct RunOption {
   const char* variable;
   const char* value;
   const char* meaning;
+  bool writes = false;  // Its value is a file to write.
 };
 
 inline constexpr std::array kRunOptions{
@@ -36,10 +50,31 @@ inline constexpr std::array kRunOptions{
     RunOption{&RunRequest::threads, "--threads", "SMX_THREADS", "N", "Host threads that step SMs"},
     RunOption{&RunRequest::max_cycles, "--max-cycles", "SMX_MAX_CYCLES", "N",
               "Stop after N cycles of kernel time; with func, N warp instructions"},
-    RunOption{&RunRequest::stats, "--stats", "SMX_STATS", "FILE.json", "Write every counter"},
+    RunOption{&RunRequest::stats, "--stats", "SMX_STATS", "FILE.json", "Write every counter", true},
     RunOption{&RunRequest::wave, "--wave", "SMX_WAVE", "FILE.fst",
-              "Write the waveform of one SM, which then is RTL"},
+              "Write one SM's waveform, and a view of it for GTKWave", true},
+    RunOption{&RunRequest::konata, "--konata", "SMX_KONATA", "FILE.log",
+              "Write one SM's pipeline for Konata", true},
+    RunOption{&RunRequest::perfetto, "--perfetto", "SMX_PERFETTO", "FILE.json",
+              "Write the timeline of streams, grids and blocks for Perfetto", true},
+    RunOption{&RunRequest::trace, "--trace", "SMX_TRACE", "FILE.txt",
+              "Write a line for each instruction that one SM issues", true},
+    RunOption{&RunRequest::diagram, "--diagram", "SMX_DIAGRAM", "N",
+              "Print a pipeline diagram of one scheduler's first N instructions"},
+    RunOption{&RunRequest::kernel, "--kernel", "SMX_KERNEL", "NAME|N",
+              "Trace only a kernel's first launch, or launch number N"},
+    RunOption{&RunRequest::sm, "--sm", "SMX_SM", "N", "Trace this SM, and not SM 0"},
+    RunOption{&RunRequest::cycles, "--cycles", "SMX_CYCLES", "FIRST:LAST",
+              "Trace only these cycles; +N counts from the kernel's first warp on the SM"},
+    RunOption{&RunRequest::mark, "--mark", "SMX_MARK", "CYCLE",
+              "Open the waveform's view at this cycle, with a marker"},
+    RunOption{&RunRequest::warp, "--warp", "SMX_WARP", "N",
+              "Show only this warp slot in --konata, --trace and --diagram"},
 };
+
+// Throws an Error that names the option.
+uint64_t parse_number(std::string_view flag, std::string_view text, uint64_t lowest,
+                      uint64_t highest);
 
 // A variable that is unset or empty leaves the default.
 RunRequest request_from_environment();

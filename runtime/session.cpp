@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <exception>
 #include <filesystem>
 #include <string_view>
@@ -15,7 +14,8 @@
 #include "cpp_tb/models.h"
 #include "runtime/console.h"
 #include "runtime/interrupt.h"
-#include "toolchain/assembly/disassembler.h"
+#include "runtime/trace_files.h"
+#include "runtime/trace_options.h"
 #include "toolchain/assembly/spelling.h"
 
 namespace smx {
@@ -40,16 +40,6 @@ const ModelName& find_model(const std::string& key) {
   const auto* found = std::ranges::find(kModelNames, key, &ModelName::key);
   if (found == kModelNames.end()) throw Error("--model: '{}' is not func, sc, rtl or cosim", key);
   return *found;
-}
-
-uint64_t parse_number(std::string_view flag, std::string_view text, uint64_t lowest,
-                      uint64_t highest) {
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value < lowest || value > highest) {
-    throw Error("{}: '{}' is not a whole number from {} to {}", flag, text, lowest, highest);
-  }
-  return value;
 }
 
 std::vector<unsigned> parse_sm_list(std::string_view list, unsigned sm_count) {
@@ -93,12 +83,12 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
       throw Error("--rtl-sms needs --model rtl or cosim");
     options.rtl_sms = parse_sm_list(request.rtl_sms, settings.sm_count);
   }
-  if (!request.wave.empty()) {
-    if (options.model == Model::Functional) throw Error("--wave needs --model sc, rtl or cosim");
-    if (!request.wave.ends_with(".fst"))
-      throw Error("--wave: {} does not end in .fst", request.wave);
-    check_writable(request.wave);
-    options.wave_file = request.wave;
+  const trace::TraceRequest traces = parse_traces(request, settings);
+  if (traces.wave && options.model != Model::SystemC) {
+    // The rest of the chip runs at SystemC's speed.
+    if (!options.rtl_sms) options.rtl_sms = {traces.window.sm};
+    if (std::ranges::count(*options.rtl_sms, traces.window.sm) == 0)
+      throw Error("--wave shows SM {}, which --rtl-sms leaves out; give --sm", traces.window.sm);
   }
   if (!request.stats.empty()) check_output("--stats", request.stats, ".json");
   options.run.threads = parse_number("--threads", request.threads, 1, kMaxThreads);
@@ -107,7 +97,6 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   options.run.warn = say_warning;
   options.run.interrupted = &stop_requested();
   options.library_folder = library_folder();
-  options.describe = [](const Instruction& in, uint32_t pc) { return disassemble(in, pc); };
   return options;
 }
 
@@ -145,8 +134,9 @@ RunRequest with_absolute_paths(RunRequest request) {
   const auto anchor = [](std::string& path) {
     if (!path.empty()) path = std::filesystem::absolute(path);
   };
-  anchor(request.stats);
-  anchor(request.wave);
+  for (const RunOption& option : kRunOptions) {
+    if (option.writes) anchor(request.*option.member);
+  }
   if (std::ranges::count(preset_names(), request.gpu) == 0) anchor(request.gpu);
   request.set = with_absolute_policy(request.set);
   return request;
@@ -167,13 +157,17 @@ Session::Session(const RunRequest& request, std::function<void()> on_progress)
     : request_(with_absolute_paths(request)) {
   const Settings settings = settings_for(request);
   ModelOptions options = options_for(request, settings);
-  options.wave_file = request_.wave;
+  if (request_.rtl_sms.empty() && options.rtl_sms)
+    request_.rtl_sms = std::to_string(options.rtl_sms->front());
   options.run.progress = [on_progress = std::move(on_progress)](const std::string& kernel,
                                                                 uint64_t done, uint64_t blocks) {
     show_progress(kernel, done, blocks);
     if (on_progress) on_progress();
   };
   recorders_ = make_recorders(request_, settings);
+  auto traces = std::make_unique<TraceFiles>(request_, settings);
+  options.tracer = &traces->tracer();
+  recorders_.push_back(std::move(traces));
   for (const auto& recorder : recorders_) options.run.observers.push_back(recorder.get());
   device_ = make_device(settings, options);
 }

@@ -18,13 +18,15 @@ struct TraceWindow {
   };
 
   // With neither of these, every kernel is shown.
-  std::string kernel;   // The first launch with this name.
-  uint64_t launch = 0;  // Launches are numbered from 1.
+  std::string kernel{};  // The first launch with this name.
+  uint64_t launch = 0;   // Launches are numbered from 1.
+
+  bool has_kernel() const { return !kernel.empty() || launch != 0; }
 
   unsigned sm = 0;
-  Cycle first;
+  Cycle first{};
   Cycle last{std::numeric_limits<int64_t>::max()};
-  std::optional<Cycle> mark;
+  std::optional<Cycle> mark{};
 };
 
 }  // namespace smx

@@ -35,10 +35,6 @@ fi
 
 # Loops over lanes and warps stay loops, which keeps the C++ small and lets idle units cost nothing.
 options=(--top-module sm_tb --unroll-count 8 --assert "$@")
-if [ "$tracing" = trace ]; then
-  sources+=(cpp_tb/plugin/issue_labels.sv)
-  options+=(-DWAVES)
-fi
 if [ "$target" = lint ]; then
   verilator --lint-only -Wall "${options[@]}" "${sources[@]}"
   exit
@@ -51,10 +47,9 @@ optimise=-O2
 if [ "$(uname -m)" = x86_64 ]; then optimise+=" -mstringop-strategy=libcall"; fi
 libraries=(-lfmt -pthread)
 if [ "$tracing" = trace ]; then
-  options+=(--trace-fst --trace-structs --trace-max-width 1024 --trace-max-array 16
+  options+=(--trace --trace-structs --no-trace-params --trace-max-width 1024 --trace-max-array 16
     --output-split-ctrace 2000)
   optimise=-Og
-  libraries+=(-lz)
 fi
 
 build() {
@@ -85,7 +80,7 @@ key=$({
   echo "${options[*]} $optimise"
   verilator --version
   g++ --version
-  cat "${sources[@]}" scripts/build_rtl.sh cpp_tb/plugin/*.{h,cpp} arch/*.{h,def} sc_models/sm_interface.h
+  cat "${sources[@]}" scripts/build_rtl.sh cpp_tb/plugin/*.{h,cpp,svh} arch/*.{h,def} sc_models/sm_{interface,insides}.h
 } | sha256sum | cut -c 1-24)
 plugin=$cache/smx/rtl/$key.so
 exec 9>"$plugin.lock"

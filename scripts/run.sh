@@ -1,5 +1,5 @@
 #!/bin/sh
-# make run and make wave: run.sh SMX [OPTIONS...], with KERNEL, MODEL, GPU, ARGS and SET from make.
+# make run and make wave: run.sh SMX [OPTIONS...], with the Makefile's variables.
 set -euf
 smx=$1
 shift
@@ -19,6 +19,10 @@ if [ "$KERNEL" = saxpy ] && [ -z "$ARGS" ]; then
   fi
 fi
 for setting in $SET; do set -- "$@" --set "$setting"; done
+[ -z "$LAUNCH" ] || set -- "$@" --kernel "$LAUNCH"
+[ -z "$SM" ] || set -- "$@" --sm "$SM"
+[ -z "$CYCLES" ] || set -- "$@" --cycles "$CYCLES"
+[ -z "$MARK" ] || set -- "$@" --mark "$MARK"
 
 # shellcheck disable=SC2086
 set -- "$smx" run --model "$MODEL" --gpu "$GPU" "$@" "$program" $ARGS

@@ -94,6 +94,16 @@ module sm_tb
     output mask_t                 write_predicate_value[Schedulers][WritePorts],
     output pair_t                 write_values         [Schedulers][WritePorts],
 
+    // For waveforms, and only while `inspect` is set: see sc_models/sm_insides.h.
+    input  logic         inspect,
+    output logic [31:0]  inside_masks  [Schedulers][9],
+    output logic [264:0] inside_pending[Warps],
+    output slot_t        inside_reader [Schedulers],
+    output register_t    inside_reads  [Schedulers][RegisterBanks],
+    output logic         inside_busy   [Schedulers][5],  // A partition's units, then a shared ALU.
+    output slot_t        inside_worker [Schedulers][5],
+    output pc_t          inside_pc     [Schedulers][5],
+
     output memory_event_e memory_event,
     output slot_t         memory_slot,
     output pc_t           memory_pc,
@@ -246,9 +256,7 @@ module sm_tb
         end
       end
     end
-
-`ifdef WAVES
-    issue_labels u_labels (.issue_i(issue[i]), .slot_i(issue_slot[i]));
-`endif
   end
+
+  `include "cpp_tb/plugin/insides.svh"
 endmodule

@@ -4,12 +4,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "Vsm_tb.h"
 #include "arch/error.h"
 #include "cpp_tb/plugin/coverage.h"
 #include "cpp_tb/plugin/entry.h"
-#include "cpp_tb/plugin/waveform.h"
+#include "cpp_tb/plugin/insides.h"
+#include "cpp_tb/plugin/wire_trace.h"
 
 namespace smx {
 namespace {
@@ -20,19 +22,17 @@ void copy_bits(To& to, const From& from) {
   std::memcpy(static_cast<void*>(&to), &from, sizeof to);
 }
 
-class VerilatedSm final : public SmModel {
+class VerilatedSm final : public RtlSm {
  public:
-  VerilatedSm(const Settings& settings, unsigned sm, const char* wave_file)
-      : settings_(settings), sm_(sm) {
+  VerilatedSm(const Settings& settings, unsigned sm) : settings_(settings), sm_(sm) {
     context_.threads(1);
     context_.fatalOnError(false);
     if (const char* seed = std::getenv("SMX_POWER_UP_SEED")) {
       context_.randReset(2);  // Every bit of state starts random, and not as 0.
       context_.randSeed(std::max(1, std::atoi(seed)) + static_cast<int>(sm));
     }
-    context_.traceEverOn(*wave_file != '\0');
+    context_.traceEverOn(WireTrace::kAvailable);
     power_up();
-    if (*wave_file != '\0') waveform_ = std::make_unique<Waveform>(*rtl_, wave_file);
   }
 
   // Verilator takes a model apart in the context that the thread last chose.
@@ -45,12 +45,11 @@ class VerilatedSm final : public SmModel {
   const SmOutputs& step(const SmInputs& inputs) override {
     Verilated::threadContextp(&context_);
     drive(inputs);
-    if (waveform_) {
-      rtl_->eval();
-      waveform_->dump_first_half(inputs.cycle);
-    }
     set_clock(false);
-    if (waveform_) waveform_->dump_second_half(inputs.cycle);
+    if (vcd_ != nullptr) {
+      if (!wire_trace_) wire_trace_ = std::make_unique<WireTrace>(*rtl_);
+      wire_trace_->dump(inputs.cycle, *vcd_);
+    }
     sample(inputs);
     set_clock(true);
     if (context_.gotError()) {
@@ -59,9 +58,8 @@ class VerilatedSm final : public SmModel {
     return outputs_;
   }
 
-  // The waveform ends with the fault that led to this.
   void reset() override {
-    waveform_.reset();
+    wire_trace_.reset();
     save_coverage(context_);
     context_.gotError(false);
     context_.gotFinish(false);
@@ -69,6 +67,16 @@ class VerilatedSm final : public SmModel {
   }
 
   void watch_writes() override { outputs_.writes = &writes_; }
+
+  void look_inside(uint64_t /*cycle*/, SmInsides& insides) override {
+    if (std::exchange(rtl_->inspect, 1) == 0) {
+      Verilated::threadContextp(&context_);
+      rtl_->eval();
+    }
+    sample_insides(*rtl_, insides);
+  }
+
+  void trace_wires(std::string* vcd) override { vcd_ = vcd; }
 
  private:
   static constexpr unsigned kSchedulers = sizeof(Vsm_tb::issue_count) / sizeof(CData);
@@ -82,6 +90,7 @@ class VerilatedSm final : public SmModel {
     Verilated::threadContextp(&context_);
     rtl_.reset();
     rtl_ = std::make_unique<Vsm_tb>(&context_);
+    rtl_->inspect = 0;
     rtl_->sm_number = sm_;
     rtl_->policy = static_cast<uint8_t>(settings_.policy);
     rtl_->group_warps = settings_.group_warps;
@@ -253,7 +262,8 @@ class VerilatedSm final : public SmModel {
   const unsigned sm_;
   VerilatedContext context_;
   std::unique_ptr<Vsm_tb> rtl_;
-  std::unique_ptr<Waveform> waveform_;
+  std::unique_ptr<WireTrace> wire_trace_;
+  std::string* vcd_ = nullptr;
   SmOutputs outputs_;
   MemoryRequest request_;
   AccessProbe access_;
@@ -264,6 +274,6 @@ class VerilatedSm final : public SmModel {
 }  // namespace
 }  // namespace smx
 
-smx::SmModel* smx_make_rtl_sm(const smx::Settings& settings, unsigned sm, const char* wave_file) {
-  return new smx::VerilatedSm(settings, sm, wave_file);
+smx::RtlSm* smx_make_rtl_sm(const smx::Settings& settings, unsigned sm) {
+  return new smx::VerilatedSm(settings, sm);
 }

@@ -36,6 +36,10 @@ struct RegisterSet {
     for (unsigned i = 0; i < registers.size(); ++i) registers[i] ^= other.registers[i];
     flags ^= other.flags;
   }
+  void add(const RegisterSet& other) {
+    for (unsigned i = 0; i < registers.size(); ++i) registers[i] |= other.registers[i];
+    flags |= other.flags;
+  }
   void remove(const RegisterSet& other) {
     for (unsigned i = 0; i < registers.size(); ++i) registers[i] &= ~other.registers[i];
     flags &= ~other.flags;

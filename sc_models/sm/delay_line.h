@@ -13,6 +13,8 @@ class DelayLine {
  public:
   void add(uint64_t due, const Item& item) { slots_[due % Depth].push_back(item); }
 
+  const std::vector<Item>& due_at(uint64_t cycle) const { return slots_[cycle % Depth]; }
+
   template <typename Visit>
   void take(uint64_t cycle, Visit visit) {
     std::vector<Item>& slot = slots_[cycle % Depth];

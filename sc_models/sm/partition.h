@@ -43,6 +43,8 @@ class Partition : public sc_module {
   void launch(const WarpLaunch& launch);
   Policy& policy() { return scheduler_.policy(); }
 
+  void look_inside(uint64_t cycle, SmInsides& insides) const;
+
   // For the context port.
   void freeze(unsigned warp) { state_.frozen |= bit(warp); }
   void thaw() { state_.frozen = state_.stopped = 0; }
@@ -75,6 +77,7 @@ class Partition : public sc_module {
   Path current(unsigned warp) const { return {warp, path_turns_.turn(warp)}; }
   WarpMask resolving() const { return path_turns_.current(divergence_.resolving()); }
   void look_at_next(unsigned warp);
+  WarpMask stoppable() const;
   WarpMask able_warps(bool on_other_path) const;
   void pass_turns(WarpMask warps);
   bool drained(unsigned warp) const {

@@ -14,13 +14,19 @@ unsigned Partition::release_frozen() {
   return std::popcount(leaving);
 }
 
+WarpMask Partition::stoppable() const {
+  WarpMask warps = state_.frozen & ~path_turns_.dual();
+  for (const unsigned warp : SetBits(warps)) {
+    if (shared_.load_store_unit.holds_lock(slot_of(warp))) warps &= ~bit(warp);
+  }
+  return warps;
+}
+
 bool Partition::stop_frozen() {
-  WarpMask busy = state_.exited | state_.stuck | resolving();
-  for (const unsigned warp : SetBits(state_.frozen)) {
-    const bool goes_on =
-        shared_.load_store_unit.holds_lock(slot_of(warp)) || has_bit(path_turns_.dual(), warp);
-    assign_bit(state_.stopped, warp, !goes_on);
-    if (goes_on || !drained(warp)) busy |= bit(warp);
+  state_.stopped = stoppable();
+  WarpMask busy = state_.exited | state_.stuck | resolving() | ~state_.stopped;
+  for (const unsigned warp : SetBits(state_.stopped)) {
+    if (!drained(warp)) busy |= bit(warp);
   }
   return (busy & state_.frozen & state_.resident) != 0;
 }

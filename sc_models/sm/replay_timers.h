@@ -29,6 +29,8 @@ class ReplayTimers : public sc_module {
     cycles_[warp] += cycles;
   }
 
+  WarpMask owing() const { return owing_; }
+
   // Those of `able` that spend this cycle on their replays.
   WarpMask pay(WarpMask able) {
     const WarpMask paying = able & owing_;

@@ -48,6 +48,15 @@ class Scoreboard : public sc_module {
     return state_.own[0][warp].empty() && state_.own[1][warp].empty();
   }
 
+  RegisterSet pending(unsigned warp) const {  // On either path.
+    RegisterSet all;
+    for (const auto& path : state_.own) {
+      all.add(path[warp].arithmetic);
+      all.add(path[warp].memory);
+    }
+    return all;
+  }
+
  private:
   struct Pending {
     RegisterSet arithmetic;

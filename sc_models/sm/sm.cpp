@@ -73,6 +73,10 @@ class Sm final : public sc_module, public SmModel {
 
   void watch_writes() override { writeback_.watch(); }
 
+  void look_inside(uint64_t cycle, SmInsides& insides) override {
+    for (const auto& partition : partitions_) partition->look_inside(cycle, insides);
+  }
+
  private:
   void link_policies() {
     for (unsigned i = 0; i < partitions_.size(); ++i)

@@ -43,6 +43,13 @@ class Writeback : public sc_module {
     if (watching_) writes_.add(cycle, {issued, lanes, port});
   }
 
+  const Issued* shown_at(uint64_t cycle, unsigned scheduler, WritePort port) const {
+    for (const Write& write : writes_.due_at(cycle)) {
+      if (write.port == port && write.issued.scheduler == scheduler) return &write.issued;
+    }
+    return nullptr;
+  }
+
   template <typename Release>
   void release(uint64_t cycle, Release release) {
     releases_.take(cycle, release);

@@ -193,10 +193,8 @@ TEST_F(Runtime, StopsAtTheLimitOrOnCtrlCAndLeavesStatistics) {
 }
 
 TEST_F(Runtime, LeavesAWholeWaveformAfterCtrlC) {
-  // The traced RTL is built once for all tests.
-  const std::string cache = "XDG_CACHE_HOME=" SMX_BINARY_DIR "/tests/cache";
-  const Result result = run({"env", "--default-signal=INT", cache, kSmx, "run", "--model", "rtl",
-                             "--wave", "w.fst", kCareless, "interrupt_kernel"});
+  const Result result = run({"env", "--default-signal=INT", kSmx, "run", "--wave", "w.fst",
+                             kCareless, "interrupt_kernel"});
   expect_refusal(result, "was interrupted");
   const Result dump = run({"sh", "-c", "fst2vcd w.fst | grep -m 1000 -c '^#'"});
   EXPECT_EQ(dump.out, "1000\n") << dump.err;

@@ -1,4 +1,5 @@
-smx_test(wave_test SOURCES *.cpp LINK smx_host nlohmann_json::nlohmann_json)
+smx_test(wave_test SOURCES *.cpp ../cli/command_test.cpp
+  LINK smx_commands smx_random_cases nlohmann_json::nlohmann_json)
 add_dependencies(wave_test smx smx_rtl)
 
 # Verilator's makefile builds the plug-in. This puts our part of it under our warnings and linter.
