@@ -23,4 +23,9 @@ if [ ! -f "$library" ]; then
   "${compile[@]}" -shared -Wl,--no-undefined "$work/policy.ii" -o "$work/policy.so" >&2
   mv "$work/policy.so" "$library"
 fi
+# A sweep watches the files that went into it, but for the system's headers.
+if [ ! -f "$library.sources" ]; then
+  LC_ALL=C sed -n 's/^# 1 "\(\/.*\)"\( 1\)\?$/\1/p' "$work/policy.ii" | LC_ALL=C sed 's/\\\(.\)/\1/g' >"$work/sources"
+  mv "$work/sources" "$library.sources"
+fi
 echo "$library"

@@ -10,6 +10,7 @@
 #include "cpp_tb/rtl_plugin.h"
 #include "runtime/console.h"
 #include "runtime/session.h"
+#include "sc_models/sm/user_policy.h"
 #include "toolchain/assembly/assembler.h"
 #include "toolchain/assembly/spelling.h"
 
@@ -64,6 +65,16 @@ void check_program(const Subject& program, const fs::path& home) {
           path);
     }
   }
+  for (const std::string& word : program.inputs ? Command() : program.command) {
+    const fs::path named = word.substr(word.find('=') + 1);
+    std::error_code error;
+    if (named.is_absolute() && fs::is_directory(named, error)) {
+      throw Error(
+          "{} is a folder, so name the files that the program reads, with `inputs` or "
+          "--input: a change to them must not go unseen",
+          named.string());
+    }
+  }
   for (const std::string& input : program.inputs.value_or(Command())) {
     std::error_code error;
     if (input.empty() || !fs::exists(home / input, error))
@@ -106,13 +117,20 @@ std::vector<std::string> own_libraries(const std::string& program) {
   return libraries;
 }
 
+bool holds_program(const std::string& path, const std::string& digest) {
+  try {
+    return digest_of_program(path) == digest;
+  } catch (const Error&) {
+    return false;  // It is missing or torn.
+  }
+}
+
 // The copy is safe from a later edit of the source, and on a file system that a cluster shares.
 std::string compile_into(const std::string& source, const std::string& folder) {
   const std::string compiled = compile_cached(source, CompileTo::Executable);
-  const std::string contents = read_file(compiled);
-  std::string copy = fmt::format("{}/{}-{}", folder, fs::path(source).stem().string(),
-                                 digest_of_program(compiled));
-  if (!fs::exists(copy) || read_file(copy) != contents) write_file(copy, contents);
+  const std::string digest = digest_of_program(compiled);
+  std::string copy = fmt::format("{}/{}-{}", folder, fs::path(source).stem().string(), digest);
+  if (!holds_program(copy, digest)) write_file(copy, read_file(compiled));
   fs::permissions(copy, fs::status(compiled).permissions());
   return copy;
 }
@@ -157,20 +175,42 @@ std::vector<std::string> simulator_files(const std::string& smx) {
   return files;
 }
 
-// What the points of one GPU and configuration share.
-Prepared prepare(const Grid& grid, size_t gpu, size_t configuration, Batch& batch) {
+// A user's policy is built into the cache, under a digest of its sources.
+Prepared prepare_policy(const std::string& file, Batch& batch) {
   Prepared prepared;
+  const fs::path library = sm::build_user_policy(file);
+  prepared.identity = library.filename();
+  batch.files.add(prepared.point.watched.emplace_back(file));  // It may be a link.
+  const std::string sources = read_file(library.string() + ".sources");
+  for (const std::string_view source : split(trimmed(sources), "\n"))
+    prepared.identity += batch.files.add(prepared.point.watched.emplace_back(source));
+  return prepared;
+}
+
+// What the points of one GPU and configuration share.
+Prepared prepare(const Grid& grid, size_t gpu, size_t configuration, Batch& batch,
+                 std::map<std::string, Prepared>& policies) {
+  const Settings settings = grid.settings(gpu, configuration);
+  Prepared prepared;
+  if (settings.policy == SchedulerPolicy::User) {
+    const std::string& file = settings.policy_file;
+    if (!policies.contains(file)) policies[file] = prepare_policy(file, batch);
+    prepared = policies[file];
+  }
   Point& point = prepared.point;
   point.gpu = grid.gpus[gpu].source;
-  point.changes = grid.configurations[configuration].changes();
+  point.changes = grid.configurations[configuration].changes;
   if (point.gpu.ends_with(".toml")) batch.files.add(point.watched.emplace_back(point.gpu));
-  const Settings settings = grid.settings(gpu, configuration);
-  prepared.identity = settings.name + "\n";  // A program can ask for it.
+  prepared.identity += settings.name + "\n";  // A program can ask for it.
   for (const SettingRow& row : setting_rows(settings)) prepared.identity += row.value + "\n";
-  if (batch.model != "sc") {
-    point.rtl_plugin = find_rtl_plugin(settings, false, library_folder());
-    if (!fs::exists(point.rtl_plugin)) throw Error("there is no RTL model; `make` builds it");
-    prepared.identity += batch.files.add(point.watched.emplace_back(point.rtl_plugin));
+  if (batch.model == "sc") return prepared;
+
+  const fs::path plugin = find_rtl_plugin(settings, false, library_folder());
+  if (!fs::exists(plugin)) throw Error("there is no RTL model; `make` builds it");
+  if (plugin.parent_path() == library_folder()) {
+    prepared.identity += batch.files.add(point.watched.emplace_back(plugin));
+  } else {
+    prepared.identity += point.cached_rtl = plugin.filename();
   }
   return prepared;
 }
@@ -208,10 +248,11 @@ Batch make_batch(const Description& description, const Grid& grid,
     show_status(fmt::format("preparing {:.50}", printable(program.name)));
     programs.push_back(prepare(program, program_folder, batch));
   }
+  std::map<std::string, Prepared> policies;
   batch.points.resize(grid.points());
   for (size_t gpu = 0; gpu < grid.gpus.size(); ++gpu) {
     for (size_t configuration = 0; configuration < grid.configurations.size(); ++configuration) {
-      const Prepared machine = prepare(grid, gpu, configuration, batch);
+      const Prepared machine = prepare(grid, gpu, configuration, batch, policies);
       for (size_t index = 0; index < programs.size(); ++index) {
         const Prepared& program = programs[index];
         Point& point = batch.points[grid.point(gpu, index, configuration)] = machine.point;
@@ -231,13 +272,12 @@ Batch make_batch(const Description& description, const Grid& grid,
 
 void check_unchanged(Batch& batch, const Point& point) {
   batch.files.check(point.watched);
-  if (point.rtl_plugin.empty()) return;
-  // A plug-in of another size is built from the RTL as it is when the point starts.
+  if (point.cached_rtl.empty()) return;
   RunRequest request;
   request.gpu = point.gpu;
   request.set = point.changes;
-  const std::string plugin = find_rtl_plugin(settings_for(request), false, library_folder());
-  if (fs::path(plugin).filename() != fs::path(point.rtl_plugin).filename())
+  if (find_rtl_plugin(settings_for(request), false, library_folder()).filename() !=
+      point.cached_rtl)
     throw Error("the RTL or its tools changed during the sweep; run the sweep again");
 }
 

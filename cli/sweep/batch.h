@@ -16,7 +16,7 @@ struct Point {
   std::string title;
   std::string gpu;
   std::string changes;
-  std::string rtl_plugin;
+  std::string cached_rtl;  // The name of RTL that is built on demand: a digest of its sources.
   Command program;
   std::vector<std::string> inputs;   // Relative paths, to be linked into its working folder.
   std::vector<std::string> watched;  // Among the batch's files.

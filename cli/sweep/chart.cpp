@@ -66,7 +66,7 @@ class Scale {
       for (int power = -9; power <= 9; ++power) offer(digit * std::pow(10, power));
     }
     for (const int step : {20, 10, 5, 2, 1}) {
-      for (int hundredths = 40; hundredths < 200 && marks.size() < 7; hundredths += step) {
+      for (int hundredths = 40; hundredths < 200 && marks.size() < 9; hundredths += step) {
         if (std::log(high_ / low_) < 0.12 * step) offer(hundredths / 100.0);
       }
     }
@@ -127,11 +127,12 @@ class Chart {
   // Between two corners, and at least thick enough to see.
   void box(double x, double y, double to_x, double to_y, std::string_view colour,
            const std::string& hint) {
+    const double width = std::max(std::abs(to_x - x), 2.0);
+    const double height = std::max(std::abs(to_y - y), 2.0);
     body_ += fmt::format(
         "<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' fill='{}'><title>{}</title>"
         "</rect>\n",
-        std::min(x, to_x), std::min(y, to_y), std::max(std::abs(to_x - x), 1.5),
-        std::max(std::abs(to_y - y), 1.5), colour, xml_text(hint));
+        (x + to_x - width) / 2, (y + to_y - height) / 2, width, height, colour, xml_text(hint));
   }
 
   void draw_legend() {

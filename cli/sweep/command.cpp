@@ -54,7 +54,7 @@ class Sweep {
       for (const Subject& program : grid_.programs) {
         for (const Configuration& configuration : grid_.configurations) {
           fmt::print("{}\t{}\t{}\n", printable(gpu.settings.name), printable(program.name),
-                     configuration.changes());
+                     printable(configuration.changes));
         }
       }
     }
@@ -95,6 +95,7 @@ class Sweep {
     if (earlier_job) {
       say(fmt::format("smx: following this folder's Slurm job, {}\n", earlier_job->name()));
       earlier_job->follow(tally, signals);
+      if (signals.stop() == 0) earlier_job->say_lost_tasks();
     }
     if (signals.stop() != 0 || tally.count(Status::Pending) == 0) return;
     remove_outputs();

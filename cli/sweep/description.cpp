@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "arch/host/files.h"
 #include "arch/nearest_name.h"
 #include "arch/settings.h"
 #include "cli/sweep/text.h"
@@ -25,7 +26,7 @@ std::vector<Axis> parse_axes(const std::vector<std::string>& flags) {
         const std::string key(trimmed(piece.substr(0, equals)));
         if (find_axis(axes, key) != nullptr)
           throw Error("{}: {} is set twice; give all its values at once, with commas", place, key);
-        axes.push_back({key, {}, place});
+        axes.push_back({key, {}, place, fs::current_path()});
         piece.remove_prefix(equals + 1);
       }
       if (axes.size() == before)
@@ -112,15 +113,23 @@ void keep_only(Description& description, const std::vector<std::string>& flags) 
 
 }  // namespace
 
+std::string Axis::anchored(const std::string& value) const {
+  return value.ends_with(".cpp") ? (home / value).string() : value;
+}
+
 void Axis::add(std::string_view text) {
   text = trimmed(text);
   const auto add_one = [&](std::string_view value) {
     Settings settings;
     at_place(place, [&] { change_setting(settings, key, value); });
-    values.emplace_back(value);
+    const std::string file = anchored(values.emplace_back(value));
+    if (settings.policy != SchedulerPolicy::User) return;
+    at_place(place, [&] { read_file(file); });
+    if (file.find(',') != std::string::npos)
+      throw Error("{}: the path of a policy may have no comma, and {} has", place, file);
   };
   const size_t dots = text.find("..");
-  if (dots == std::string_view::npos) return add_one(text);
+  if (dots == std::string_view::npos || text.ends_with(".cpp")) return add_one(text);
   const uint64_t first = whole_number(place, text.substr(0, dots), 0, UINT32_MAX);
   const uint64_t last = whole_number(place, text.substr(dots + 2), first, UINT32_MAX);
   if (values.size() + (last - first) >= kMaxPoints)

@@ -23,7 +23,10 @@ struct Axis {
   std::string key;
   std::vector<std::string> values;
   std::string place;
+  std::filesystem::path home;  // Where the path of a policy's file starts.
 
+  // The value as `smx run` takes it in any folder.
+  std::string anchored(const std::string& value) const;
   // Takes a value, or a range such as 1..8. Throws Error for one that the setting does not allow.
   void add(std::string_view text);
 };

@@ -83,6 +83,8 @@ void add_variant(Grid& grid, const Description& description, const Variant& vari
     for (size_t i = 0; i < axes.size(); ++i) {
       values.push_back(axes[i].values[choices[i]]);
       configuration.values.emplace_back(axes[i].key, values.back());
+      configuration.changes +=
+          fmt::format("{}{}={}", i == 0 ? "" : ",", axes[i].key, axes[i].anchored(values.back()));
     }
     configuration.variant = variant.name;
     configuration.label = label_of(variant, axes, values);
@@ -175,17 +177,13 @@ void choose_baselines(Grid& grid, const Description& description) {
 
 }  // namespace
 
-std::string Configuration::changes() const {
-  std::vector<std::string> pairs;
-  pairs.reserve(values.size());
-  for (const auto& [key, value] : values) pairs.push_back(fmt::format("{}={}", key, value));
-  return joined(pairs, ",");
-}
-
 Settings Grid::settings(size_t gpu, size_t configuration) const {
   Settings result = gpus[gpu].settings;
-  for (const auto& [key, value] : configurations[configuration].values)
-    change_setting(result, key, value);
+  for (const std::string_view change : split(configurations[configuration].changes, ",")) {
+    const size_t equals = change.find('=');
+    if (!change.empty())
+      change_setting(result, change.substr(0, equals), change.substr(equals + 1));
+  }
   return result;
 }
 
@@ -198,7 +196,7 @@ Grid make_grid(const Description& description) {
   for (size_t gpu = 0; gpu < grid.gpus.size(); ++gpu) {
     for (size_t i = 0; i < grid.configurations.size(); ++i) {
       at_place(
-          fmt::format("{} with {}", grid.gpus[gpu].settings.name, grid.configurations[i].changes()),
+          fmt::format("{} with {}", grid.gpus[gpu].settings.name, grid.configurations[i].changes),
           [&] { check_settings(grid.settings(gpu, i)); });
     }
   }

@@ -20,10 +20,9 @@ struct Gpu {
 struct Configuration {
   std::string variant;
   std::vector<std::pair<std::string, std::string>> values;
-  std::string label;  // The variant's name, and the values that vary.
+  std::string label;    // The variant's name, and the values that vary.
+  std::string changes;  // The values, as `smx run --set` takes them in any folder.
   size_t column = 0;
-
-  std::string changes() const;  // As `--set` takes them.
 };
 
 // What the tables compare: one configuration, or with `best_of` the fastest of several in a row.

@@ -21,6 +21,8 @@ namespace fs = std::filesystem;
 
 // The command comes as the script's arguments, so no shell ever reads a user's text.
 constexpr std::string_view kJobScript = "#!/bin/sh\nexec \"$@\"\n";
+constexpr std::string_view kTaskDone = "smx: this task has run all its points";
+constexpr unsigned kLostTasksShown = 5;
 constexpr int kFirstPollMilliseconds = 200;
 constexpr int kLastPollMilliseconds = 30'000;
 constexpr unsigned kMostSilentPolls = 20;
@@ -69,6 +71,10 @@ uint64_t largest_array() {
 
 std::string task_path(const std::string& job_folder, size_t task) {
   return fmt::format("{}/{}.json", job_folder, task);
+}
+
+std::string task_log(const std::string& job_folder, size_t task) {
+  return fmt::format("{}/{}.log", job_folder, task);
 }
 
 // sbatch reads the whole path as a pattern, in which a backslash cannot be written.
@@ -121,6 +127,7 @@ std::optional<SlurmJob> SlurmJob::find(const Store& store) {
     throw Error("cannot tell whether the Slurm job {} has ended ({}); if it has, remove {}",
                 printable(job.name_), error.what(), record);
   }
+  job.say_lost_tasks();
   fs::remove(record);
   return std::nullopt;
 }
@@ -208,13 +215,23 @@ std::string SlurmJob::cause_of_loss(size_t task) const {
   const bool is_known =
       found != task_states_.end() && std::ranges::count(kFinalStates, found->second) > 0;
   const std::string cause =
-      fmt::format("its Slurm task {} ended{}", task, is_known ? " as " + found->second : "");
-  const std::string log = fmt::format("{}/{}.log", folder_, task);
+      fmt::format("Slurm task {} ended{}", task, is_known ? " as " + found->second : "");
+  const std::string log = task_log(folder_, task);
   if (!fs::exists(log))
-    return cause + " with no log: it was cancelled in the queue, or its node cannot write here";
+    return cause + " with no log: it never started, or its node cannot write to this folder";
   const std::string text = read_file(log);
   return fmt::format("{}: {:.400}", cause,
                      trimmed(text).empty() ? "its log is empty" : printable(last_line(text)));
+}
+
+void SlurmJob::say_lost_tasks() const {
+  unsigned shown = 0;
+  for (size_t task = 0; shown < kLostTasksShown && fs::exists(task_path(folder_, task)); ++task) {
+    const std::string log = task_log(folder_, task);
+    if (fs::exists(log) && read_file(log).find(kTaskDone) != std::string::npos) continue;
+    say(fmt::format("smx: in the last job, {}\n", cause_of_loss(task)));
+    ++shown;
+  }
 }
 
 void SlurmJob::fail_missing(Tally& tally) const {
@@ -242,6 +259,7 @@ int run_slurm_task(const std::string& job_folder) {
   Signals signals;
   run_here(batch, store, tally, signals, jobs, fmt::format("{}/{}.work", job_folder, task));
   if (signals.stop() != 0) return 128 + signals.stop();
+  say(fmt::format("{}\n", kTaskDone));
   return tally.count(Status::Failed) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -37,6 +37,8 @@ class SlurmJob {
 
   // After its end: fails each submitted point that has no result, with what became of its task.
   void fail_missing(Tally& tally) const;
+  // For an earlier sweep's job, whose lost points are simply run again.
+  void say_lost_tasks() const;
 
  private:
   SlurmJob(const Store& store, std::string name);

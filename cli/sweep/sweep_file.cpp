@@ -39,8 +39,10 @@ std::string screened(std::string text, const std::string& path) {
     } else if (within != 0) {
       if (letter == within && !escaped) within = 0;
     } else if (!is_ascii) {
-      throw Error("{}:{}: a letter outside ASCII, such as a curly quote, needs quotes round it",
-                  path, line);
+      throw Error(
+          "{}:{}: only strings and comments may have characters outside ASCII; look for a "
+          "curly quote or a no-break space",
+          path, line);
     } else if (letter == '#' || letter == '"' || letter == '\'') {
       within = letter;
     } else if (letter == ',' || letter == '=') {
@@ -179,7 +181,7 @@ class FileReader {
         collect_axes(*inner, key + ".", axes);
         continue;
       }
-      Axis axis{key, {}, place(node)};
+      Axis axis{key, {}, place(node), description_.home};
       for (const toml::node* item : items(table, name.str())) axis.add(single(*item).text);
       axes.emplace_back(node.source().begin, std::move(axis));
     }

@@ -25,19 +25,21 @@ Tally::Tally(const Batch& batch, const Store& store) : batch_(batch), store_(sto
     if (entry.points++ == 0) entry.first = &point;
   }
   counts_[static_cast<size_t>(Status::Pending)] = batch.points.size();
-  refresh();
+  for (const Point* point : pending()) load(*point);
   pending_at_start_ = count(Status::Pending);
 }
 
-size_t Tally::refresh() {
-  const size_t before = count(Status::Pending);
+void Tally::load(const Point& point) {
+  const PointResult result = store_.load(point.key);
+  if (result.status == Status::Ok || result.timeout == batch_.timeout) add(point, result);
+}
+
+// A listing also makes a network's file system show what other machines have added.
+void Tally::refresh() {
   const std::unordered_set<std::string> stored = store_.keys();
   for (const Point* point : pending()) {
-    if (!stored.contains(point->key)) continue;
-    const PointResult result = store_.load(point->key);
-    if (result.status == Status::Ok || result.timeout == batch_.timeout) add(*point, result);
+    if (stored.contains(point->key)) load(*point);
   }
-  return before - count(Status::Pending);
 }
 
 void Tally::add(const Point& point, const PointResult& result) {

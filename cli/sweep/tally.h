@@ -15,8 +15,8 @@ class Tally {
  public:
   Tally(const Batch& batch, const Store& store);
 
-  // Takes in what the store has gained, and returns how many points that was.
-  size_t refresh();
+  // Takes in what the store has gained.
+  void refresh();
   void add(const Point& point, const PointResult& result);
 
   const PointResult& result(const Point& point) const { return entries_.at(point.key).result; }
@@ -34,6 +34,8 @@ class Tally {
     size_t points = 0;
     PointResult result;
   };
+
+  void load(const Point& point);
 
   const Batch& batch_;
   const Store& store_;

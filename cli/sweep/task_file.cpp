@@ -8,7 +8,7 @@
 
 namespace smx::sweep {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, key, title, gpu, changes, rtl_plugin, program, inputs,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, key, title, gpu, changes, cached_rtl, program, inputs,
                                    watched)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, smx, home, model, max_cycles, timeout, points)
 

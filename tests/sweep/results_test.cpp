@@ -134,6 +134,7 @@ TEST_F(SweepResults, AFailedPointHasItsCauseAndSpoilsItsMeans) {
 
 TEST_F(SweepResults, BadInputIsRefusedBeforeAnythingIsMade) {
   write_script("script", "true");
+  write_file("a.cu", "");
   write_file("bad.s", ".version 1\n.kernel k\nFROB R1\n");
   const std::vector<std::pair<Command, std::string>> flags{
       {{"--set", "sm.cuont=1,2"}, "the nearest is 'sm.count'"},
@@ -146,6 +147,7 @@ TEST_F(SweepResults, BadInputIsRefusedBeforeAnythingIsMade) {
       {{"--set", "limits.grid_blocks=1..2000000000"}, "at most 100000 points"},
       {{"--set", "l2.latency=1..1000,dram.latency=1..101"}, "has 101000 or more"},
       {{"--set", "sm.count=1,2", "--baseline", "sm.count=3"}, "no column of this sweep has"},
+      {{"--set", "scheduler.policy=absent.cpp"}, "absent.cpp: No such file"},
       {{"--baseline", "lrr"}, "'lrr' is not KEY=VALUE"},
       {{"--gpu", "k40,k41"}, "no GPU preset 'k41'"},
       {{"--gpu", "k40,k40"}, "two GPUs are called"},
@@ -160,6 +162,7 @@ TEST_F(SweepResults, BadInputIsRefusedBeforeAnythingIsMade) {
       {{"128"}, "no program '128'"},
       {{"bad.s"}, "bad.s:3"},
       {{"./script"}, "with `inputs` or --input"},
+      {{"a.cu /usr"}, "/usr is a folder"},
       {{"'a.cu"}, "quote is not closed"},
       {{kSaxpy}, "is there twice"},
       {{"a.toml"}, "but not both"}};
@@ -175,7 +178,7 @@ TEST_F(SweepResults, BadInputIsRefusedBeforeAnythingIsMade) {
       {"format = 1", "there is no `programs"},
       {start + "gpu = 'k20'", "a.toml:3: there is no key 'gpu' here; the nearest is 'gpus'"},
       {start + "gpus = []", "a.toml:3: 'gpus' is empty"},
-      {start + "gpus = \u201ck20\u201d", "a.toml:3: a letter outside ASCII"},
+      {start + "gpus = \u201ck20\u201d", "a.toml:3: only strings and comments"},
       {start + "[set]\nsm.count = [1, 2.5]", "a.toml:4: sm.count must be"},
       {start + "[set]\nsm.count = [[1]]", "a.toml:4: expected a single value"},
       {start + "[set]\nsm.count = 1\nbaseline = 'k40'", "a.toml:5: there is no setting 'baseline'"},

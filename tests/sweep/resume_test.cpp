@@ -182,6 +182,30 @@ TEST_F(SweepReuse, AChangeOfProgramSettingsOrSimulatorIsSeen) {
   expect_left(sweep({"--model", "rtl"}), 1);
 }
 
+TEST_F(SweepReuse, APolicyOfOnesOwnRunsAndAChangeToItsHeaderIsSeen) {
+  write_file("pick.h", "#define PICK next_in_circle(view.ready, view.last)\n");
+  write_file("own.cpp", R"(#include "pick.h"
+#include "sc_models/sm/policy.h"
+using namespace smx;
+using namespace smx::sm;
+struct Own : Policy {
+  explicit Own(const Settings&) {}
+  WarpMask pick(const View& view) override { return bit(PICK); }
+};
+SMX_POLICY(Own))");
+  fs::create_directory("sweeps");
+  write_file("sweeps/a.toml", fmt::format(R"(format = 1
+programs = '{}'
+set.sm.count = 1
+set.scheduler.policy = ["lrr", "../own.cpp"])",
+                                          kSaxpy));
+  expect_left(run_sweep({"sweeps/a.toml"}), 2);
+  EXPECT_EQ(point_fields("speedup"), "1 1");
+  expect_left(run_sweep({"sweeps/a.toml"}), 0);
+  append_to("pick.h", "// More.\n");
+  expect_left(run_sweep({"sweeps/a.toml"}), 1);
+}
+
 TEST_F(SweepOfCuda, APointSeesOnlyItsInputsAndAChangeToThemIsSeen) {
   fs::create_directories("sweeps/data");
   write_file("size", "8");
@@ -211,6 +235,18 @@ set.sm.count = [1, 2])");
   write_file("size", "10");
   expect_left(run_sweep(named), 1);
   expect_left(run_sweep({shell_line({kStudySet, "gemm", "9", "--from=size"})}), 1);
+}
+
+TEST_F(SweepOfCuda, AChangeToAProgramsOwnLibraryIsSeen) {
+  const std::string listed = run({"ldd", kStudySet}).out;
+  const size_t start = listed.find("=> ", listed.find("libgcc_s.so.1")) + 3;
+  fs::copy(listed.substr(start, listed.find(" (", start) - start), "libgcc_s.so.1");
+  const Command command{"env", "LD_LIBRARY_PATH=" + folder(), kSmx, "sweep",
+                        shell_line({kStudySet, "gemm", "8"})};
+  expect_left(run(command), 1);
+  expect_left(run(command), 0);
+  append_to("libgcc_s.so.1", "\n");
+  expect_left(run(command), 1);
 }
 
 TEST_F(SweepOfCuda, ASourceIsCompiledOnceAndAChangeToItsHeaderIsSeen) {

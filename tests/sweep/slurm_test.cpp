@@ -111,6 +111,16 @@ TEST_F(SlurmSweep, FollowsItsJobAgainAndCancelsItOnlyAtCtrlC) {
   wait_for_an_empty_queue();
   EXPECT_EQ(point_fields("status"), "ok ok pending");
 
+  // Nobody follows this job when it is cancelled.
+  const Command held = gated("1..3", {"--slurm", "--detach", "--sbatch=--hold"});
+  ASSERT_EQ(run(held).status, 0);
+  run({"scancel", "--partition=main"});
+  wait_for_an_empty_queue();
+  EXPECT_THAT(run(held).err,
+              testing::ContainsRegex("last job, Slurm task 0 .* never started.*submitted"));
+  run({"scancel", "--partition=main"});
+  wait_for_an_empty_queue();
+
   // A program that changes while its task is queued is not run.
   Background sweep(gated("1..3", {"--slurm", "--sbatch=--hold"}));
   std::string id;
