@@ -46,7 +46,7 @@ wave: packages nvcc ## The same with a waveform of one SM, then open GTKWave on 
 	if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ]; then gtkwave build/wave.fst build/wave.gtkw; \
 	else echo "There is no display. On one, run: gtkwave build/wave.fst build/wave.gtkw"; fi
 
-test: PACKAGES = gtkwave libhwloc15 libmunge2 libnuma1
+test: PACKAGES = chromium gtkwave libhwloc15 libmunge2 libnuma1
 test: packages tests-on nvcc ## Install what is missing, build, and run the tests
 	scripts/unpack_slurm.sh build/slurm
 	$(BUILD) all
@@ -68,8 +68,8 @@ synth: packages configure ## Synthesize the SM with Yosys, or one UNIT, and give
 	$(BUILD) smx_generated smx_sfu_tables
 	scripts/synth.sh "$$UNIT"
 
-lint: PACKAGES = clang-format clang-tidy
-lint: packages tests-on ## Check the format of all code, and lint the C++ and the RTL
+lint: PACKAGES = clang-format clang-tidy node-typescript
+lint: packages tests-on ## Check the format of all code, and lint the C++, the RTL and the JavaScript
 	$(BUILD) all smx_lint_rtl
 	scripts/lint.sh build
 

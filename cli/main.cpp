@@ -11,6 +11,7 @@
 #include "cli/sweep/command.h"
 #include "runtime/console.h"
 #include "runtime/interrupt.h"
+#include "runtime/profiler/glossary.h"
 
 namespace smx {
 namespace {
@@ -148,6 +149,8 @@ int dispatch(const Command& words) {
   sweep.footer("`smx --help` lists the settings, and docs/sweep.md describes the file.");
   CLI::App& sweep_task = *app.add_subcommand("sweep-task")->group("");  // For Slurm to run.
   sweep_task.add_option("FOLDER", file)->required();
+  CLI::App& counters = *app.add_subcommand("counters", "Define every counter, with its unit");
+  counters.footer("");
 
   const auto passed_on = words.begin() + own_words(words);
   try {
@@ -168,7 +171,11 @@ int dispatch(const Command& words) {
   if (plan.parsed()) return plan_command(plan_request, request);
   if (sweep.parsed()) return sweep_command(sweep_request);
   if (sweep_task.parsed()) return sweep_task_command(file);
-  say_error("give a command: run, nvcc, disasm, plan or sweep; see `smx --help`");
+  if (counters.parsed()) {
+    fmt::print("{}", profiler::glossary_markdown());
+    return EXIT_SUCCESS;
+  }
+  say_error("give a command: run, nvcc, disasm, plan, sweep or counters; see `smx --help`");
   return kUsageStatus;
 }
 

@@ -15,6 +15,7 @@
 #include "cli/executable.h"
 #include "runtime/console.h"
 #include "runtime/interrupt.h"
+#include "runtime/report_options.h"
 #include "runtime/run_program.h"
 #include "runtime/session.h"
 #include "toolchain/assembly/assembler.h"
@@ -144,6 +145,9 @@ std::string locate_executable(const std::string& program) {
 int run_program_command(const RunRequest& request, const std::string& program,
                         const Command& arguments) {
   check_request(request);
+  Command as_typed = arguments;
+  as_typed.insert(as_typed.begin(), program);
+  export_program(as_typed);
   if (is_assembly_file(program)) {
     if (!arguments.empty())
       throw Error("an assembly file takes no arguments, such as '{}'; options go before it",

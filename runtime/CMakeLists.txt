@@ -1,9 +1,9 @@
 smx_library(smx_program SOURCES run_program.cpp LINK smx_assembly smx_device)
 smx_library(smx_runtime
   SOURCES console.cpp device_printf.cpp fat_binary.cpp interrupt.cpp module_layout.cpp
-          perfetto.cpp trace_files.cpp trace_options.cpp
+          perfetto.cpp report_options.cpp trace_files.cpp trace_options.cpp
           run_request.cpp services.cpp session.cpp statistics_json.cpp summary.cpp
-  LINK smx_host smx_assembly smx_cpp_tb smx_toolchain Threads::Threads ${CMAKE_DL_LIBS})
+  LINK smx_host smx_assembly smx_cpp_tb smx_page smx_toolchain Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(smx_runtime PRIVATE
   nlohmann_json::nlohmann_json PkgConfig::zstd PkgConfig::lz4)
 
@@ -34,3 +34,4 @@ add_library(smx_cuda_driver SHARED cuda_driver/driver.cpp)
 set_target_properties(smx_cuda_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
 target_link_libraries(smx_cuda_driver PRIVATE smx_options)
 add_dependencies(smx_cudart smx_cuda_driver)
+add_subdirectory(profiler)

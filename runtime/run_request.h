@@ -17,6 +17,8 @@ struct RunRequest {
   std::string threads = "1";
   std::string max_cycles;
   std::string stats;
+  std::string report;
+  std::string baseline;
   std::string wave;
   std::string konata;
   std::string perfetto;
@@ -51,6 +53,10 @@ inline constexpr std::array kRunOptions{
     RunOption{&RunRequest::max_cycles, "--max-cycles", "SMX_MAX_CYCLES", "N",
               "Stop after N cycles of kernel time; with func, N warp instructions"},
     RunOption{&RunRequest::stats, "--stats", "SMX_STATS", "FILE.json", "Write every counter", true},
+    RunOption{&RunRequest::report, "--report", "SMX_REPORT", "FILE.html",
+              "Write a page that tells what limits each kernel, line by line", true},
+    RunOption{&RunRequest::baseline, "--baseline", "SMX_BASELINE", "OLD.html",
+              "Set the run beside that of an earlier report, in the new one"},
     RunOption{&RunRequest::wave, "--wave", "SMX_WAVE", "FILE.fst",
               "Write one SM's waveform, and a view of it for GTKWave", true},
     RunOption{&RunRequest::konata, "--konata", "SMX_KONATA", "FILE.log",

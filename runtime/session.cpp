@@ -14,6 +14,7 @@
 #include "cpp_tb/models.h"
 #include "runtime/console.h"
 #include "runtime/interrupt.h"
+#include "runtime/report_options.h"
 #include "runtime/trace_files.h"
 #include "runtime/trace_options.h"
 #include "toolchain/assembly/spelling.h"
@@ -91,6 +92,7 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
       throw Error("--wave shows SM {}, which --rtl-sms leaves out; give --sm", traces.window.sm);
   }
   if (!request.stats.empty()) check_output("--stats", request.stats, ".json");
+  parse_report(request, settings);
   options.run.threads = parse_number("--threads", request.threads, 1, kMaxThreads);
   if (!request.max_cycles.empty())
     options.run.max_cycles = parse_number("--max-cycles", request.max_cycles, 1, INT64_MAX);
@@ -112,9 +114,11 @@ class StatisticsFile final : public Recorder {
 };
 
 std::vector<std::unique_ptr<Recorder>> make_recorders(const RunRequest& request,
-                                                      const Settings& /*settings*/) {
+                                                      const Settings& settings) {
   std::vector<std::unique_ptr<Recorder>> recorders;
   if (!request.stats.empty()) recorders.push_back(std::make_unique<StatisticsFile>(request.stats));
+  if (!request.report.empty())
+    recorders.push_back(profiler::make_html_report(parse_report(request, settings), settings));
   return recorders;
 }
 
@@ -137,6 +141,7 @@ RunRequest with_absolute_paths(RunRequest request) {
   for (const RunOption& option : kRunOptions) {
     if (option.writes) anchor(request.*option.member);
   }
+  anchor(request.baseline);
   if (std::ranges::count(preset_names(), request.gpu) == 0) anchor(request.gpu);
   request.set = with_absolute_policy(request.set);
   return request;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The C++ half of make lint: clang-format and clang-tidy. Usage: lint.sh BUILD_FOLDER
+# All of make lint but the RTL: clang-format, tsc and clang-tidy. Usage: lint.sh BUILD_FOLDER
 set -eu
 build=$1
 
@@ -9,8 +9,11 @@ sources() {
 }
 
 # stencil.cu stays byte for byte the program that kernels/peer_times was measured on.
-{ sources '*.h' && sources '*.cpp' && sources '*.cu'; } | grep -v /kernels/stencil.cu |
-  xargs -d '\n' clang-format --dry-run --Werror
+{ sources '*.h' && sources '*.cpp' && sources '*.cu' && sources '*.js'; } |
+  grep -v /kernels/stencil.cu | xargs -d '\n' clang-format --dry-run --Werror
+
+tsc --noEmit --allowJs --checkJs --strict --target es2021 --lib es2021,dom,dom.iterable \
+  runtime/profiler/web/*.js
 
 # clang-tidy takes files as the compiler does: a folder's together, and the rest one by one.
 folders=$(sed -n 's|^ *"file": "\(.*/Unity/.*\)".*|\1|p' "$build/compile_commands.json")

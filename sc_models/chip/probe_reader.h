@@ -1,7 +1,7 @@
 // Turns an SM's probe into counters, warnings and faults, which are thus the same for every model.
 //
-// Where grids share the SM, an issue and a memory access count for their own grid. A stall and a
-// fetch count for the grid that the scheduler last issued from.
+// Where grids share the SM, an issue and a memory pass count for their own grid, and a stall for
+// that of the warp it is blamed on. A fetch counts for the grid of its scheduler's slot.
 #pragma once
 
 #include <algorithm>
@@ -109,7 +109,8 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
     const IssueProbe& issue = out.issue[scheduler];
     const unsigned count = issue.count;
     if constexpr (kShared) {
-      if (count != 0) issuers_[scheduler] = slots_.seat(issue.warp).tenant;
+      if (count != 0 || issue.stall != Stall::Idle)
+        issuers_[scheduler] = slots_.seat(issue.warp).tenant;
       tenant = issuers_[scheduler];
       code = tenant->code;
     }
@@ -128,6 +129,10 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
   residency_.active_cycles += out.resident_warps != 0 ? 1 : 0;
   residency_.warp_cycles += out.resident_warps;
   if (out.access != nullptr) check(*out.access, cycle);
+  if constexpr (kShared) {
+    if (is_pass_of_access(out.memory_event))
+      accessor_ = {slots_.seat(out.memory_warp), out.memory_warp, out.memory_pc};
+  }
   ++accessor_.seat.tenant->tally.memory_events[static_cast<unsigned>(out.memory_event)];
   if (needs_look) [[unlikely]]
     look_at_issues(out);

@@ -62,10 +62,17 @@ void Context::run_statements() {
   builder.continue_in(builder.new_block());
   frame.exit = builder.new_block();
   source_ = frame.routine->source;
-  for (const Statement& statement : frame.body->statements) {
+  // As with what nvcc inlines, a function of a library's header counts as the line that called it.
+  const auto& statements = frame.body->statements;
+  const auto placed = std::ranges::find_if(
+      statements, [](const Statement& statement) { return statement.line.cuda_line != 0; });
+  const bool counts_as_call = call_line.cuda_line != 0 && placed != statements.end() &&
+                              is_library(module.files[placed->line.cuda_file]);
+  for (const Statement& statement : statements) {
     statement_ = &statement;
     SourceLine line = statement.line;
     if (source_ != kernel_.source) line.line = call_line.line;  // An image has only one origin.
+    if (counts_as_call) line = {line.line, call_line.cuda_file, call_line.cuda_line};
     builder.set_line(line);
     if (statement.is_label) {
       builder.continue_in(label(statement.name));

@@ -11,28 +11,6 @@
 namespace smx::ptx {
 namespace {
 
-// Whether a file is a header of the CUDA Toolkit, wherever that lies, of the system, or our own.
-bool is_library(std::string_view path) {
-  static constexpr std::array kParts{"/bin/..",
-                                     "/targets/",
-                                     "/usr/include/",
-                                     "/kepler_era/",
-                                     "/cccl/",
-                                     "/cub/",
-                                     "/thrust/",
-                                     "/crt/",
-                                     "/include/cuda/",
-                                     "/cooperative_groups",
-                                     "/cuda_fp16.",
-                                     "/cuda_bf16.",
-                                     "/device_atomic_functions.",
-                                     "/device_double_functions.",
-                                     "/include/sm_",
-                                     "_indirect_functions.h"};
-  return std::ranges::any_of(kParts,
-                             [&](const char* part) { return path.find(part) != path.npos; });
-}
-
 class BodyParser {
  public:
   BodyParser(const Module& module, const Source& source, TextPosition start)
@@ -226,6 +204,28 @@ class BodyParser {
 };
 
 }  // namespace
+
+bool is_library(std::string_view path) {
+  static constexpr std::array kParts{"/bin/..",
+                                     "/targets/",
+                                     "/usr/include/",
+                                     "/kepler_era/",
+                                     "/cccl/",
+                                     "/cub/",
+                                     "/thrust/",
+                                     "/crt/",
+                                     "/include/cuda/",
+                                     "/cooperative_groups",
+                                     "/cuda_device_runtime_api.",
+                                     "/cuda_fp16.",
+                                     "/cuda_bf16.",
+                                     "/device_atomic_functions.",
+                                     "/device_double_functions.",
+                                     "/include/sm_",
+                                     "_indirect_functions.h"};
+  return std::ranges::any_of(kParts,
+                             [&](const char* part) { return path.find(part) != path.npos; });
+}
 
 CallOperands::CallOperands(const Statement& call) {
   std::span<const Argument> rest = call.arguments;

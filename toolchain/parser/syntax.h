@@ -187,6 +187,9 @@ constexpr uint64_t round_up(uint64_t value, uint64_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
+// Whether a file is a header of the CUDA Toolkit, wherever that lies, of the system, or our own.
+bool is_library(std::string_view path);
+
 // Fills in a module from its sources, and only notes where each body starts.
 void parse_module(Module& module);
 Body parse_body(const Module& module, const Routine& routine);
