@@ -41,6 +41,7 @@ memory/pass_control.sv
 memory/pass_timing.sv
 memory/request_buffer.sv
 memory/pass_arbiter.sv
+memory/pass_source.sv
 memory/load_return.sv
 memory/load_store_unit.sv
 memory/chip_link.sv

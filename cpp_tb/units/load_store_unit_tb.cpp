@@ -31,6 +31,8 @@ class Bench {
   std::map<Event, unsigned> events;
   unsigned release_port = 0, replay_cycles = 0;  // Of the last release and the last instruction.
   LaneMask locks_granted = 0;
+  unsigned warp = 2;            // Of scheduler 1.
+  bool policy_meddles = false;  // It sends some misses around L1.
 
   void start_grid(const Config& config, unsigned shared_kb = 48, bool wide_banks = false) {
     dut_["config_i"] = config_ = config;
@@ -61,7 +63,7 @@ class Bench {
     Operation head;
     head.tag.pc = ++count_;
     head.tag.scheduler = 1;
-    head.tag.warp = 2;
+    head.tag.warp = warp;
     head.tag.destination = instruction.usage.destination;
     head.opcode = in.opcode;
     head.unit = Unit::Memory;
@@ -152,6 +154,7 @@ class Bench {
     const bool may_send = chip.slowness == 1 || !one_in(4);
     chip.drive_reply();
     dut_["may_send_i"] = may_send;
+    dut_["bypasses_i"] = policy_meddles && one_in(3);
     const bool reads_constant = dut_["constant_read_o"].value() != 0;
     dut_["constant_hit_i"] = reads_constant && !one_in(3);
     if (reads_constant) {
@@ -334,6 +337,9 @@ SMX_CASE(random_accesses_in_grids_with_random_settings) {
     Config config;
     config.l1_global = grid % 3 != 0;
     config.strict_coalescing = grid == 3;
+    config.mrpb_entries = std::array{0, 8, 0, 1, 0, 32}[grid];
+    config.l1_bypass = grid != 1 && grid != 4;
+    bench.policy_meddles = grid == 2 || grid == 5;
     config.shared_row_shift = one_of({6, 7, 8, 8});
     config.shared_latency = 9 + below(120);
     config.l1_latency = 9 + below(120);
@@ -346,6 +352,7 @@ SMX_CASE(random_accesses_in_grids_with_random_settings) {
       const Action action = info(opcode).action;
       if (action == Action::LoadLock || action == Action::StoreUnlock) continue;
       const Instruction in = any_instruction(opcode);
+      bench.warp = below(4);
       bench.run(in, any_addresses(in), one_in(20) ? 0 : any_mask());
     }
     bench.flush();

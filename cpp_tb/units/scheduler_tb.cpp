@@ -271,14 +271,16 @@ SMX_CASE(warps_that_share_run_ahead_and_the_others_keep_to_a_budget) {
 
   bench.load(2, 49, 3);  // One of three is shared,
   bench.expect_issue(bit(1) | bit(2), 1);
-  bench.load(2, 31, 2);  // and then one of two.
+  bench.load(2, 31, 2);  // and then one of two. It is next, once warp 1 has had its run.
+  bench.expect_issue(bit(1) | bit(2), 1);
+  bench.expect_issue(bit(3), 3);
   bench.expect_issue(bit(1) | bit(2), 2);
   bench.load(3, 900, 1, 1, 0, 1);
   bench.expect_issue(bit(1) | bit(3), 3);
   bench.launch(3);
-  bench.expect_issue(bit(1), 1);
+  bench.expect_issue(bit(2), 2);
   bench.expect_issue(bit(1) | bit(3), 1);
-  bench.expect_issue(bit(1) | bit(2), 2, true);  // It polls, and loses its lead.
+  bench.expect_issue(bit(2), 2, true);  // It polls, and loses its lead.
   bench.expect_issue(bit(2) | bit(3), 3);
 }
 

@@ -78,10 +78,8 @@ module load_store_unit
 
   // ---- Which lanes go together -----------------------------------------------------------------
 
-  logic started_q, has_leader_q;
-  miss_tag_t leader_q;
   mask_t pending_q, pending, line_lanes, shared_lanes, lanes;
-  logic rested, free, looking, addressing, shared, fence, stores;
+  logic started_q, rested, free, looking, addressing, shared, fence, stores;
   pair_t addresses;
   offsets_t offsets;
   logic [63:0] address;
@@ -136,69 +134,41 @@ module load_store_unit
 
   // ---- Whose pass it is ------------------------------------------------------------------------
 
-  logic loads, uses_l1, buffers, has_room, holds_warp, may_hold_line, buffer_valid, held_up;
-  logic passing, draining, served, waits, buffer_has_leader, has_leader;
-  miss_tag_t free_tag, buffer_leader, leader;
-  buffered_t head_request, buffer_request, pass;
+  logic loads, uses_l1, passing, draining, served, waits, has_leader;
+  miss_tag_t free_tag, leader;
+  buffered_t pass;
 
   // Nothing waits for a load into RZ, so it may outlive its block and must not reserve a line.
   assign loads = addressing && config_i.data_caches && head_i.action == ActionLoad &&
       head_i.tag.destination.width != 0;
   assign uses_l1 = loads && (head_i.space == SpaceLocal ||
       (head_i.space == SpaceGlobal && config_i.l1_global && mod_cache(head_i.mods) == CacheCA));
-  assign buffers = uses_l1 && config_i.mrpb_entries != 0;
-  assign buffered_o = buffers && has_room;
 
-  always_comb begin
-    head_request = '0;
-    if (looking) begin
-      head_request = '{address[63:7], sectors, pending, '{head_i.tag, SubwordB32, lanes, offsets}};
-      if (head_i.bytes < 4) head_request.load.subword = mod_subword(head_i.mods);
-    end
-  end
-
-  request_buffer #(.Warps(Warps)) u_request_buffer (
+  pass_source #(.Schedulers(Schedulers), .Warps(Warps)) u_pass_source (
       .clk_i,
       .rst_ni,
-      .entries_i      (config_i.mrpb_entries),
-      .slot_i         (slot_t'(int'(head_i.tag.warp) * Schedulers + int'(head_i.tag.scheduler))),
-      .line_i         (address[63:7]),
-      .has_room_o     (has_room),
-      .holds_warp_o   (holds_warp),
-      .may_hold_line_o(may_hold_line),
-      .push_i         (buffered_o),
-      .request_i      (head_request),
-      .flush_i        (held_up),
-      .valid_o        (buffer_valid),
-      .request_o      (buffer_request),
-      .has_leader_o   (buffer_has_leader),
-      .leader_o       (buffer_leader),
-      .pop_i          (draining && served),
-      .missed_i       (waits),
-      .miss_i         (free_tag)
+      .entries_i   (config_i.mrpb_entries),
+      .free_i      (free),
+      .looking_i   (looking),
+      .head_i,
+      .uses_l1_i   (uses_l1),
+      .line_i      (address[63:7]),
+      .sectors_i   (sectors),
+      .pending_i   (pending),
+      .lanes_i     (lanes),
+      .offsets_i   (offsets),
+      .buffered_o,
+      .pop_i       (pop_o),
+      .passing_o   (passing),
+      .draining_o  (draining),
+      .pass_o      (pass),
+      .has_leader_o(has_leader),
+      .leader_o    (leader),
+      .served_i    (served),
+      .missed_i    (waits),
+      .miss_i      (free_tag)
   );
 
-  pass_arbiter u_pass_arbiter (
-      .clk_i,
-      .rst_ni,
-      .free_i         (free),
-      .head_valid_i,
-      .has_lanes_i    (pending != '0),
-      .buffers_i      (buffers),
-      .space_i        (head_i.space),
-      .action_i       (head_i.action),
-      .buffer_valid_i (buffer_valid),
-      .holds_warp_i   (holds_warp),
-      .may_hold_line_i(may_hold_line),
-      .held_up_o      (held_up),
-      .passing_o      (passing),
-      .draining_o     (draining),
-      .served_i       (served)
-  );
-
-  assign pass = draining ? buffer_request : head_request;
-  assign {has_leader, leader} =
-      draining ? {buffer_has_leader, buffer_leader} : {has_leader_q, leader_q};
   assign constant_read_o = passing && addressing && head_i.space == SpaceConstant;
   assign constant_address_o = address;
 
@@ -313,8 +283,7 @@ module load_store_unit
       started_q <= 1'b1;
       pending_q <= left;
     end
-    if (passing && waits && !has_leader_q) {has_leader_q, leader_q} <= {1'b1, free_tag};
-    if (pop_o || !rst_ni) {started_q, has_leader_q} <= '0;
+    if (pop_o || !rst_ni) started_q <= 1'b0;
   end
 
   // ---- Data ------------------------------------------------------------------------------------

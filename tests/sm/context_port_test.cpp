@@ -4,7 +4,7 @@
 
 #include "sc_models/chip/context_switch.h"
 #include "sc_models/functional/functional_device.h"
-#include "tests/sm/bench.h"
+#include "tests/sm/policies.h"
 #include "tests/soak/machine_program.h"
 
 namespace smx::test {
@@ -89,6 +89,7 @@ class Mover final : public SmModel {
   void hide_places() {
     const auto home = [&](uint8_t& warp) { warp -= warp >= far_warp_ ? far_warp_ : 0; };
     for (IssueProbe& issue : outputs_.issue) home(issue.warp);
+    home(outputs_.memory_warp);
     if (outputs_.access != nullptr) {
       outputs_.access = &(access_ = *outputs_.access);
       home(access_.warp);
@@ -127,8 +128,9 @@ class MovingBench : public Bench {
 };
 
 // Memory must end up as the functional model leaves it.
-void run_random_programs(Bench& bench, unsigned first_seed, unsigned max_threads) {
-  for (unsigned seed = first_seed; seed < first_seed + 6; ++seed) {
+void run_random_programs(Bench& bench, unsigned first_seed, unsigned max_threads,
+                         unsigned programs = 6) {
+  for (unsigned seed = first_seed; seed < first_seed + programs; ++seed) {
     soak::Dice dice(seed);
     soak::Sketch sketch;
     write_machine_program(sketch, dice,
@@ -161,6 +163,13 @@ TEST(ContextPort, WorksWithOneScheduler) {
   MovingBench bench(small_sm(), moves, "libsmx_rtl_small.so");
   run_random_programs(bench, 700'000, 64);
   EXPECT_GT(moves, 100U);
+}
+
+TEST_P(EveryPolicy, LetsFrozenBlocksDrainAndResume) {
+  unsigned moves = 0;
+  MovingBench bench(GetParam().on_small_sm(), moves, "libsmx_rtl_small.so");
+  run_random_programs(bench, 700'000, 64, 2);
+  EXPECT_GT(moves, 10U);
 }
 
 // Both blocks' counters have the same lock, and it is held most of the time.

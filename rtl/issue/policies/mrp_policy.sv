@@ -68,7 +68,8 @@ module mrp_policy
         end
         ahead = chosen_o & sharing_q & ~view_i.polled;
       end
-      chosen_o = greedy(view_i, ahead != '0 ? ahead : chosen_o);
+      chosen_o = greedy(view_i, chosen_o);
+      if ((chosen_o & ahead) != '0) chosen_o &= ahead;
     end
   end
 

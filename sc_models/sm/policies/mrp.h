@@ -31,7 +31,8 @@ class Mrp final : public Policy {
       if (lines >= budget_) allowed &= ~bit(warp);
     }
     const WarpMask ahead = allowed & sharing_ & ~view.polled;
-    return view.greedy(ahead != 0 ? ahead : allowed);
+    const WarpMask greedy = view.greedy(allowed);
+    return (greedy & ahead) != 0 ? greedy & ahead : greedy;
   }
 
   bool bypasses(const Request& request) const override {
