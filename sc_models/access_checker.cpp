@@ -12,14 +12,17 @@ namespace {
 SMX_VECTORIZED bool all_within(const LaneAddresses& addresses, LaneMask lanes, uint64_t first,
                                uint64_t last, uint64_t bytes) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
-  uint64_t flaws = 0;
-  for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
-    const uint64_t address = addresses[lane];
-    const uint64_t flaw =
-        (((address - first) | (last - address)) & kSign) | (address & (bytes - 1));
-    flaws |= flaw & -((uint64_t{lanes} >> lane) & 1);
-  }
-  return flaws == 0;
+  const auto all_fit = [&](auto is_active) {
+    uint64_t differences = 0;
+    uint64_t bits = 0;
+    for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
+      differences |= ((addresses[lane] - first) | (last - addresses[lane])) & is_active(lane);
+      bits |= addresses[lane] & is_active(lane);
+    }
+    return ((differences & kSign) | (bits & (bytes - 1))) == 0;
+  };
+  if (lanes == kAllLanes) return all_fit([](uint64_t) { return ~uint64_t{0}; });
+  return all_fit([&](uint64_t lane) { return ones_for(lanes, lane); });
 }
 
 }  // namespace

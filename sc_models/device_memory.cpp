@@ -10,6 +10,7 @@
 #include "arch/error.h"
 #include "arch/lanes.h"
 #include "arch/occupancy.h"
+#include "sc_models/huge_pages.h"
 
 namespace smx {
 namespace {
@@ -159,7 +160,9 @@ void DeviceMemory::write(uint64_t address, std::span<const std::byte> data) {
 
 void DeviceMemory::prepare_to_fill(uint64_t address, uint64_t count) const {
   const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  if (count >= 16 * page) madvise(at(address - address % page), count, MADV_POPULATE_WRITE);
+  if (count < 16 * page) return;
+  ask_for_huge_pages(at(address), count);
+  madvise(at(address - address % page), count, MADV_POPULATE_WRITE);
 }
 
 uint32_t DeviceMemory::add_code(std::span<const uint64_t> code) {

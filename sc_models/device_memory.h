@@ -80,6 +80,12 @@ class DeviceMemory {
 
   // For the models, which check accesses themselves.
   bool is_backed(uint64_t address) const { return address - kCodeBase < reserved_bytes_; }
+  // Has the host's cache fetch a 128-byte line that will soon be needed.
+  void prefetch(uint64_t address) const {
+    if (!is_backed(address)) return;
+    __builtin_prefetch(at(address), 0, 2);
+    __builtin_prefetch(at(address + 64), 0, 2);
+  }
   std::byte* at(uint64_t address) const { return store_ + (address - kCodeBase); }
   uint64_t local_base(unsigned sm) const;
 

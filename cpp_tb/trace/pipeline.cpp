@@ -93,7 +93,9 @@ void Pipeline::follow_results(const Snapshot& now, unsigned slot) {
     last_open_cycle_ = now.cycle;
     const sm::Decoded& decoded = *life->decoded;
     if (decoded.unit == Unit::Memory && life->passes != 0) {
-      life->ended = !decoded.writes.overlaps({board.pending_registers, board.pending_flags});
+      const sm::RegisterSet pending{
+          .flags = board.pending_flags, .wide = true, .registers = board.pending_registers};
+      life->ended = !decoded.writes.overlaps(pending);
       if (!decoded.writes.empty()) life->end = now.cycle + (life->ended ? 0 : 1);
       return life->ended;
     }

@@ -64,6 +64,12 @@ class ProbeReader {
   void restart_waits() { waits_.fill({}); }
 
  private:
+  static constexpr unsigned kTimedStalls = [] {
+    unsigned stalls = 0;
+    for (unsigned i = 0; i < kStalls.size(); ++i) stalls |= takes_time(Stall(i)) ? bit(i) : 0;
+    return stalls;
+  }();
+
   struct Waits {
     uint64_t passes = 0;
     unsigned most_lanes = 0;
@@ -86,7 +92,7 @@ class ProbeReader {
   Accessor accessor_;
   Residency residency_;
   Residency settled_;
-  std::array<uint32_t, kMaxWarps + 1> last_pc_{};  // The last entry takes slots with no issue.
+  std::array<uint32_t, kMaxWarps> last_pc_{};
   std::array<Waits, kMaxWarps> waits_{};
   std::vector<StrayRead> stray_reads_;
 };
@@ -94,38 +100,43 @@ class ProbeReader {
 template <bool kShared>
 inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
   static constexpr std::array<uint64_t, 3> kIssuedLanes{0, kAllLanes, ~uint64_t{0}};
-  Tenant* tenant = issuers_[0];
-  CodeNotes code = tenant->code;
   unsigned work = static_cast<unsigned>(out.memory_event) | (out.request_buffered ? 1 : 0);
-  unsigned notes = 0;
-  unsigned threads = 0;
-  bool needs_look = false;
-  const auto count_issues = [&] {
-    tenant->tally.thread_instructions += std::exchange(threads, 0);
-    tenant->tally.bank_conflicts += notes % kNeedsLook;
-    needs_look |= std::exchange(notes, 0) >= kNeedsLook;
+  unsigned issuing = 0;
+  unsigned stalls = 0;
+  const auto tenant_of = [&, only = issuers_[0]](unsigned scheduler) {
+    return kShared ? issuers_[scheduler] : only;
   };
   for (unsigned scheduler = 0; scheduler < schedulers_; ++scheduler) {
     const IssueProbe& issue = out.issue[scheduler];
-    const unsigned count = issue.count;
+    const size_t count = issue.count;
+    const auto stall = static_cast<size_t>(issue.stall);
+    const auto fetch = static_cast<size_t>(issue.fetch);
+    const auto constant = static_cast<size_t>(issue.constant);
     if constexpr (kShared) {
       if (count != 0 || issue.stall != Stall::Idle)
         issuers_[scheduler] = slots_.seat(issue.warp).tenant;
-      tenant = issuers_[scheduler];
-      code = tenant->code;
     }
-    const auto fetch = static_cast<unsigned>(issue.fetch);
-    const auto constant = static_cast<unsigned>(issue.constant);
-    work |= count | fetch | constant | static_cast<unsigned>(takes_time(issue.stall));
-    ++tenant->tally.slots[count][static_cast<unsigned>(issue.stall)];
-    ++tenant->tally.lookups[fetch][constant];
-    threads += std::popcount(std::bit_cast<uint64_t>(issue.lanes) & kIssuedLanes[count]);
-    notes += code.notes[std::min(issue.pc - code.entry_pc, code.size)][count];
-    last_pc_[std::min<unsigned>(issue.warp | (count == 0) * kMaxWarps, kMaxWarps)] =
-        issue.pc + count - 1;
-    if constexpr (kShared) count_issues();
+    Tally& tally = tenant_of(scheduler)->tally;
+    ++tally.slots[count][stall];
+    ++tally.lookups[fetch][constant];
+    work |= fetch | constant;
+    stalls |= bit(stall);
+    issuing |= (count + 1) / 2 << scheduler;
   }
-  if constexpr (!kShared) count_issues();
+  work |= issuing | (stalls & kTimedStalls);
+
+  unsigned all_notes = 0;
+  for (const unsigned scheduler : SetBits(issuing)) {
+    const IssueProbe& issue = out.issue[scheduler];
+    Tenant& tenant = *tenant_of(scheduler);
+    const CodeNotes& code = tenant.code;
+    const unsigned notes = code.notes[std::min(issue.pc - code.entry_pc, code.size)][issue.count];
+    all_notes |= notes;
+    tenant.tally.bank_conflicts += notes % kNeedsLook;
+    tenant.tally.thread_instructions +=
+        std::popcount(std::bit_cast<uint64_t>(issue.lanes) & kIssuedLanes[issue.count]);
+    last_pc_[issue.warp] = issue.pc + issue.count - 1;
+  }
   residency_.active_cycles += out.resident_warps != 0 ? 1 : 0;
   residency_.warp_cycles += out.resident_warps;
   if (out.access != nullptr) check(*out.access, cycle);
@@ -134,7 +145,7 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
       accessor_ = {slots_.seat(out.memory_warp), out.memory_warp, out.memory_pc};
   }
   ++accessor_.seat.tenant->tally.memory_events[static_cast<unsigned>(out.memory_event)];
-  if (needs_look) [[unlikely]]
+  if (all_notes >= kNeedsLook) [[unlikely]]
     look_at_issues(out);
   return work != 0;
 }

@@ -14,6 +14,7 @@ SmPort::SmPort(const sc_core::sc_module_name& name, const Settings& settings,
                Nursery& nursery, SmModel& sm, bool sleeps)
     : sc_module(name),
       clock_(clock),
+      memory_(memory),
       agenda_(agenda),
       nursery_(nursery),
       sm_(sm),
@@ -82,6 +83,7 @@ inline void SmPort::step() {
   resident_warps_ = out.resident_warps;
   if (out.request != nullptr) {
     link_.send(*out.request, cycle_);
+    memory_.prefetch(out.request->address);
     senders_[sent_++ % kRequestCredits] = probe_.accessor();
     works = true;
   }

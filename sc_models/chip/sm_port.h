@@ -66,6 +66,7 @@ class SmPort : public sc_core::sc_module {
   bool sleep(uint64_t end);
 
   const CycleClock& clock_;
+  const DeviceMemory& memory_;
   Agenda& agenda_;
   Nursery& nursery_;
   SmModel& sm_;

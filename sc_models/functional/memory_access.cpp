@@ -34,19 +34,9 @@ SMX_VECTORIZED bool add_offset(const Lanes& __restrict base, uint32_t offset, ui
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const uint32_t sum = (base[lane] + offset) & modulus_mask;
     sums[lane] = sum;
-    flaws |= ((sum & (bytes - 1)) | (sum > size - bytes ? 1 : 0)) & -((lanes >> lane) & 1);
+    flaws |= ((sum & (bytes - 1)) | (sum > size - bytes ? 1 : 0)) & ones_for(lanes, lane);
   }
   return flaws == 0 && size >= bytes;
-}
-
-template <typename Action>
-void for_lanes(LaneMask lanes, const Action& action) {
-  if (lanes == kAllLanes) {
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) action(lane);
-  } else {
-    for (const unsigned lane : SetBits(lanes)) action(lane);
-  }
 }
 
 // Lane n accesses the bytes at base + offsets[n].
@@ -57,48 +47,19 @@ struct Places {
   std::byte* operator[](unsigned lane) const { return base + offsets[lane]; }
 };
 
-template <typename Element, typename Where>
-void gather(Where places, unsigned skip, LaneMask lanes, Lanes& out) {
-  for_lanes(lanes, [&](unsigned lane) {
-    Element value;
-    std::memcpy(&value, places[lane] + skip, sizeof value);
-    out[lane] = static_cast<int32_t>(value);  // NOLINT(bugprone-signed-char-misuse): S8 extends.
-  });
-}
-
-template <typename Element, typename Where>
-void scatter(Where places, unsigned skip, LaneMask lanes, const Lanes& values) {
-  for_lanes(lanes, [&](unsigned lane) {
-    const auto value = static_cast<Element>(values[lane]);
-    std::memcpy(places[lane] + skip, &value, sizeof value);
-  });
-}
-
 template <typename Where>
 void load(const Operation& operation, Where places, FunctionalWarp& warp, LaneMask lanes) {
   if (operation.instruction.d == kZeroRegister) return;
-  Lanes* out = warp.state.registers + operation.instruction.d;
-  if (operation.bytes == 1) {
-    (operation.extends_sign ? gather<int8_t, Where> : gather<uint8_t, Where>)(places, 0, lanes,
-                                                                              *out);
-  } else if (operation.bytes == 2) {
-    (operation.extends_sign ? gather<int16_t, Where> : gather<uint16_t, Where>)(places, 0, lanes,
-                                                                                *out);
-  } else {
-    for (unsigned word = 0; word < operation.bytes / 4U; ++word) {
-      gather<uint32_t>(places, 4 * word, lanes, out[word]);
-    }
-  }
+  gather(operation.element, places.base, places.offsets, lanes,
+         warp.state.registers + operation.instruction.d);
 }
 
 template <typename Where>
 void store(const Operation& operation, Where places, const FunctionalWarp& warp, LaneMask lanes) {
-  const uint8_t reg = operation.instruction.c;
-  if (operation.bytes == 1) return scatter<uint8_t>(places, 0, lanes, warp.source(reg));
-  if (operation.bytes == 2) return scatter<uint16_t>(places, 0, lanes, warp.source(reg));
-  for (unsigned word = 0; word < operation.bytes / 4U; ++word) {
-    scatter<uint32_t>(places, 4 * word, lanes, warp.source(reg, word));
-  }
+  StoredWords words{};
+  for (unsigned word = 0; 4 * word < operation.element.bytes; ++word)
+    words[word] = &warp.source(operation.instruction.c, word);
+  scatter(operation.element, places.base, places.offsets, lanes, words);
 }
 
 // Lanes take effect one by one, lowest first.
@@ -159,7 +120,7 @@ void MemoryAccess::check(const Access& access) {
   probe_.pc = access.pc;
   probe_.space = operation.space;
   probe_.writes = operation.action != Action::Load && operation.action != Action::LoadLock;
-  probe_.bytes = operation.bytes;
+  probe_.bytes = operation.element.bytes;
   probe_.bank = operation.instruction.bank;
   probe_.lanes = access.lanes;
   const std::string warning = checker_.check(probe_, access.block.placed.index, access.warp.number);
@@ -175,7 +136,7 @@ void MemoryAccess::access_global(const Access& access) {
   const bool stores = operation.action == Action::Store;
 
   // Most often the whole warp moves 32 consecutive words.
-  if (lanes == kAllLanes && operation.bytes == 4 && (loads || stores) &&
+  if (lanes == kAllLanes && operation.element.bytes == 4 && (loads || stores) &&
       is_consecutive(low, high)) {
     const uint64_t first = (uint64_t{high[0]} << 32 | low[0]) + in.immediate;
     if (first % 4 == 0 && !operation.may_poll &&
@@ -193,7 +154,8 @@ void MemoryAccess::access_global(const Access& access) {
   const Places<LaneAddresses> places{memory_.at(kCodeBase), probe_.addresses};
   if (operation.action == Action::Load) return load(operation, places, warp, lanes);
   if (stores) return store(operation, places, warp, lanes);
-  (operation.bytes == 4 ? update<uint32_t> : update<uint64_t>)(operation, places, warp, lanes);
+  (operation.element.bytes == 4 ? update<uint32_t> : update<uint64_t>)(operation, places, warp,
+                                                                       lanes);
 }
 
 // Returns the lanes that called on the host.
@@ -228,7 +190,7 @@ void MemoryAccess::access_window(const Access& access) {
   const Instruction& in = operation.instruction;
   const uint32_t modulus_mask = operation.space == Space::Constant ? kConstantBankBytes - 1 : ~0U;
   Lanes offsets;
-  if (!add_offset(warp.source(in.a), in.immediate, modulus_mask, lanes, operation.bytes,
+  if (!add_offset(warp.source(in.a), in.immediate, modulus_mask, lanes, operation.element.bytes,
                   checker_.space_bytes(operation.space, in.bank), offsets) ||
       (operation.space == Space::Shared && checker_.watches_shared(block.placed.index))) {
     std::copy(offsets.begin(), offsets.end(), probe_.addresses.begin());

@@ -18,10 +18,8 @@ Operation translate(const Instruction& in, uint32_t pc) {
     out.kind = Operation::Kind::Control;
   } else if (unit == Unit::Memory) {
     out.kind = Operation::Kind::Memory;
-    out.bytes = access_bytes(in);
+    out.element = element_of(in);
     out.may_poll = reads_afresh(in);
-    const auto size = in.modifiers.get<Subword>();
-    out.extends_sign = row.has(Modifier::Subword) && (size == Subword::S8 || size == Subword::S16);
   } else {
     out.kind = in.opcode == Opcode::S2r ? Operation::Kind::Special : Operation::Kind::Arithmetic;
     out.execute = executor_for(in);

@@ -6,6 +6,7 @@
 
 #include "arch/execute.h"
 #include "sc_models/grid.h"
+#include "sc_models/lane_transfer.h"
 
 namespace smx {
 
@@ -17,8 +18,7 @@ struct Operation {
   Kind kind = Kind::End;
   Space space = Space::None;
   Action action = Action::None;
-  uint8_t bytes = 0;  // That a lane accesses.
-  bool extends_sign = false;
+  Element element{};  // That a lane accesses.
   bool may_poll = false;
   bool only_waits = false;
   Executor execute = nullptr;

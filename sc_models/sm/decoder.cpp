@@ -3,10 +3,6 @@
 namespace smx::sm {
 namespace {
 
-void add_register(RegisterSet& set, uint8_t reg) {
-  set.registers[reg / 64] |= uint64_t{1} << (reg % 64);
-}
-
 uint16_t flag_of(uint8_t predicate) { return predicate == kTruePredicate ? 0 : 1U << predicate; }
 
 Port port_of(const ClassInfo& kind) {
@@ -35,7 +31,7 @@ void find_sources(const OpcodeInfo& row, Decoded& out) {
     const uint8_t reg = first + index;
     out.sources[slot] = reg;
     ++out.bank_sources[register_bank(reg)];
-    add_register(out.needs, reg);
+    out.needs.add(reg);
   };
   for (unsigned i = 0; i < row.a_width(); ++i) place(i, in.a, i);
   for (unsigned i = 0; i < row.b_width(); ++i) place(2 + i, in.b, i);
@@ -53,7 +49,7 @@ void find_sources(const OpcodeInfo& row, Decoded& out) {
 void find_results(const OpcodeInfo& row, Decoded& out) {
   const Instruction& in = out.instruction;
   out.d_width = in.d == kZeroRegister ? 0 : row.d_width();
-  for (unsigned i = 0; i < out.d_width; ++i) add_register(out.writes, in.d + i);
+  for (unsigned i = 0; i < out.d_width; ++i) out.writes.add(in.d + i);
   const bool carries = row.has(Modifier::CarryOut) && in.modifiers.has(Modifier::CarryOut);
   out.predicate_out = carries ? kCarry : in.pd;
   out.writes.flags = row.action == Action::Fence ? kFenceFlag : flag_of(out.predicate_out);
@@ -76,11 +72,14 @@ Decoded analyse(uint64_t word) {
   out.far_load =
       row.action == Action::Load && (row.space == Space::Global || row.space == Space::Local);
   out.immediate = immediate_scalar(out.instruction);
+  if (out.port != Port::Control) out.kinds[static_cast<unsigned>(out.port)] = ~0U;
+  if (row.space == Space::Global && row.action == Action::Store) out.kinds[kGlobalStores] = ~0U;
+  if (out.far_load) out.kinds[kFarLoads] = ~0U;
   find_results(row, out);
   out.needs = out.writes;
   find_sources(row, out);
   if (kind.unit == Unit::Memory) {
-    out.bytes = access_bytes(out.instruction);
+    out.element = element_of(out.instruction);
   } else if (kind.unit != Unit::Control) {
     out.execute = executor_for(out.instruction);
   }

@@ -7,6 +7,7 @@
 
 #include "arch/execute.h"
 #include "arch/instruction.h"
+#include "sc_models/lane_transfer.h"
 
 namespace smx::sm {
 
@@ -22,34 +23,52 @@ constexpr uint16_t kFenceFlag = 1U << kTruePredicate;
 enum class Port : uint8_t { Alu, Throttled, Fp64, Sfu, Shuffle, Memory, Control };
 constexpr unsigned kPorts = 7;
 
-struct RegisterSet {
-  std::array<uint64_t, 4> registers{};
-  uint16_t flags = 0;
+// A word for each kind of instruction that the issue stage tells apart: those for each port but
+// Control, and then these two.
+using Kinds = std::array<uint32_t, 8>;
+constexpr unsigned kGlobalStores = 6;
+constexpr unsigned kFarLoads = 7;
 
-  bool overlaps(const RegisterSet& other) const {
-    uint64_t common = flags & other.flags;
-    for (unsigned i = 0; i < registers.size(); ++i) common |= registers[i] & other.registers[i];
-    return common != 0;
-  }
-  // Adds registers that are absent, or removes ones that are present.
-  void toggle(const RegisterSet& other) {
-    for (unsigned i = 0; i < registers.size(); ++i) registers[i] ^= other.registers[i];
-    flags ^= other.flags;
+struct RegisterSet {
+  uint32_t flags = 0;
+  bool wide = false;  // It may have a register above R63. Few do, and that saves time.
+  std::array<uint64_t, 4> registers{};
+
+  void add(uint8_t reg) {
+    registers[reg / 64] |= uint64_t{1} << (reg % 64);
+    wide |= reg >= 64;
   }
   void add(const RegisterSet& other) {
-    for (unsigned i = 0; i < registers.size(); ++i) registers[i] |= other.registers[i];
     flags |= other.flags;
+    wide |= other.wide;
+    other.for_words([&](unsigned i) { registers[i] |= other.registers[i]; });
   }
   void remove(const RegisterSet& other) {
-    for (unsigned i = 0; i < registers.size(); ++i) registers[i] &= ~other.registers[i];
     flags &= ~other.flags;
+    other.for_words([&](unsigned i) { registers[i] &= ~other.registers[i]; });
+  }
+  bool overlaps(const RegisterSet& other) const {
+    uint64_t common = flags & other.flags;
+    other.for_words([&](unsigned i) { common |= registers[i] & other.registers[i]; });
+    return common != 0;
   }
   bool empty() const { return !overlaps(*this); }
+
+  template <typename Visit>
+  void for_words(const Visit& visit) const {
+    visit(0);
+    if (!wide) [[likely]]
+      return;
+    visit(1);
+    visit(2);
+    visit(3);
+  }
 };
 
 struct Decoded {
   RegisterSet needs;  // Read or written.
   RegisterSet writes;
+  Kinds kinds{};  // All ones for each that it is.
   uint64_t word = 0;
   Instruction instruction;
   Unit unit = Unit::Control;
@@ -63,7 +82,7 @@ struct Decoded {
   bool far_load = false;                         // From global or local memory.
   uint8_t d_width = 0;                           // 0 for RZ.
   uint8_t predicate_out = kTruePredicate;        // Pd or the carry.
-  uint8_t bytes = 0;                             // That each lane accesses.
+  Element element;                               // That each lane accesses.
   uint8_t constant_bytes = 0;                    // Of a constant operand.
   std::array<uint8_t, kOperandSlots> sources{};  // RZ where a slot reads no register.
   std::array<uint8_t, kRegisterBanks> bank_sources{};

@@ -24,6 +24,7 @@ class InstructionBuffer : public sc_module {
     arbiter_.reset();
   }
 
+  WarpMask parked() const { return state_.parked; }
   uint32_t pc(Path path) const { return of(path).pc; }
   unsigned count(Path path) const { return of(path).count; }
   const Decoded& peek(Path path, unsigned ahead) const {

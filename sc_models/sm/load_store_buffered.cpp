@@ -28,7 +28,7 @@ LoadStoreUnit::Progress LoadStoreUnit::pass_with_buffer(uint64_t cycle, bool fre
   Progress progress;
   if (buffers && request_buffer_.has_room(head->issued.slot)) {
     const LaneMask lanes = next_lanes(*head);
-    request_buffer_.push({head->issued, line_of(lanes), lanes, head_.pending, offsets_});
+    request_buffer_.push({head->issued, line_of(lanes), lanes, head_.pending, places_.offsets});
     outputs.request_buffered = true;
     progress = advance(*head, lanes, false);
   }

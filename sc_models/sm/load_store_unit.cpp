@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sc_models/sm/coalescer.h"
-#include "sc_models/sm/lane_data.h"
 #include "sc_models/sm/shared_conflicts.h"
 
 namespace smx::sm {
@@ -15,6 +14,13 @@ void show(MemoryEvent event, const Issued& issued, SmOutputs& outputs) {
   outputs.memory_event = event;
   outputs.memory_warp = issued.slot;
   outputs.memory_pc = issued.pc;
+}
+
+template <typename Offsets>
+void load_lanes(const Issued& issued, LaneMask lanes, const void* base, const Offsets& offsets) {
+  const Decoded& decoded = *issued.decoded;
+  if (decoded.d_width == 0) return;
+  gather(decoded.element, base, offsets, lanes, issued.state->registers + decoded.instruction.d);
 }
 
 }  // namespace
@@ -71,8 +77,7 @@ bool LoadStoreUnit::fill(uint64_t cycle, MemoryReply& reply, SmOutputs& outputs)
     std::copy(reply.data.begin(), reply.data.end(), miss.line_data);
     miss.line->pending = false;
   }
-  load_lanes(miss.issued, miss.lanes,
-             [&](unsigned lane) { return &reply.data[miss.offsets[lane]]; });
+  load_lanes(miss.issued, miss.lanes, reply.data.data(), miss.offsets);
   writeback_.show_at(cycle + 1, WritePort::Memory, miss.issued, miss.lanes);
   miss_registers_.filled(reply.tag);
   if (miss_registers_.written(miss.leader, miss.lanes)) complete(cycle, miss.issued, l1_latency_);
@@ -84,8 +89,8 @@ LoadStoreUnit::Progress LoadStoreUnit::pass(uint64_t cycle, bool may_send, SmOut
   const MemoryInstruction* head = memory_queue_.head(cycle);
   if (head == nullptr || !pass_timing_.rested(cycle)) return {};
   if (!head_.started) start(*head, outputs);
-  Pass pass{cycle,         head->issued, *head->issued.decoded, outputs,
-            head_.pending, offsets_,     head_.leader};
+  Pass pass{cycle,         head->issued,    *head->issued.decoded, outputs,
+            head_.pending, places_.offsets, head_.leader};
   finish(pass, serve(pass, *head, may_send));
   return advance(*head, pass.lanes, pass.lost_lock);
 }
@@ -127,50 +132,12 @@ void LoadStoreUnit::start(const MemoryInstruction& head, SmOutputs& outputs) {
   const Decoded& decoded = *head.issued.decoded;
   if (head.lanes == 0 || decoded.action == Action::Fence) return;
 
-  const int64_t offset = decoded.instruction.immediate;
-  const uint64_t base = head.base;
-  const uint64_t aligned = ~uint64_t{decoded.bytes - 1U};
-  const auto each_lane = [&](auto in_space, auto in_sm) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      const uint64_t address = in_space(lane);
-      access_.addresses[lane] = address;
-      addresses_[lane] = in_sm(address & aligned, lane);
-    }
-  };
-  const auto narrow = [&](unsigned lane) {
-    return head.address_low[lane] + static_cast<uint32_t>(offset);
-  };
-  switch (decoded.space) {
-    case Space::Shared:
-      each_lane(narrow, [&](uint64_t address, unsigned) { return (base + address) % kArrayBytes; });
-      break;
-    case Space::Local:
-      each_lane(narrow, [&](uint64_t address, unsigned lane) {
-        return base + address / 4 * kLineBytes + 4 * lane + address % 4;
-      });
-      break;
-    case Space::Constant:
-      each_lane([&](unsigned lane) { return narrow(lane) % kConstantBankBytes; },
-                [&](uint64_t address, unsigned) { return base + address; });
-      break;
-    default:
-      each_lane(
-          [&](unsigned lane) {
-            return (uint64_t{head.address_high[lane]} << 32 | head.address_low[lane]) + offset;
-          },
-          [](uint64_t address, unsigned) { return address; });
-  }
-
-  if (decoded.space != Space::Shared) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      offsets_[lane] = addresses_[lane] % kLineBytes;
-  }
-
+  find_places(head, access_.addresses, places_);
   access_.warp = head.issued.slot;
   access_.pc = head.issued.pc;
   access_.space = decoded.space;
   access_.writes = decoded.action != Action::Load && decoded.action != Action::LoadLock;
-  access_.bytes = decoded.bytes;
+  access_.bytes = decoded.element.bytes;
   access_.bank = decoded.instruction.bank;
   access_.lanes = head.lanes;
   outputs.access = &access_;
@@ -179,8 +146,8 @@ void LoadStoreUnit::start(const MemoryInstruction& head, SmOutputs& outputs) {
 // Those that the next pass of a global or local access serves.
 LaneMask LoadStoreUnit::next_lanes(const MemoryInstruction& head) const {
   const Decoded& decoded = *head.issued.decoded;
-  const LaneMask lanes = coalesce(decoded, addresses_, head_.pending);
-  return strict_coalescing_ ? in_sequence(decoded, addresses_, head.lanes, lanes) : lanes;
+  const LaneMask lanes = coalesce(decoded, places_.addresses, head_.pending);
+  return strict_coalescing_ ? in_sequence(decoded, places_.addresses, head.lanes, lanes) : lanes;
 }
 
 MemoryEvent LoadStoreUnit::serve(Pass& pass, const MemoryInstruction& head, bool may_send) {
@@ -201,14 +168,14 @@ MemoryEvent LoadStoreUnit::serve(Pass& pass, const MemoryInstruction& head, bool
 }
 
 MemoryEvent LoadStoreUnit::access_shared(Pass& pass, const MemoryInstruction& head) {
-  pass.lanes = conflict_free_lanes(addresses_, head_.pending, shared_row_bytes_, split_.wide_banks);
-  const auto locate = [&](unsigned lane) { return &data_array_[addresses_[lane]]; };
-  const auto lock = [&](unsigned lane) { return locks_[addresses_[lane] / 4 % kLocks]; };
+  pass.lanes =
+      conflict_free_lanes(places_.in_array, head_.pending, shared_row_bytes_, split_.wide_banks);
+  const auto lock = [&](unsigned lane) { return locks_[places_.in_array[lane] / 4 % kLocks]; };
   const Action action = pass.decoded.action;
   if (action == Action::Store || action == Action::StoreUnlock) {
-    store_lanes(head, pass.lanes, locate);
+    scatter(pass.decoded.element, data_array_.data(), places_.in_array, pass.lanes, head.words());
   } else {
-    load_lanes(pass.issued, pass.lanes, locate);
+    load_lanes(pass.issued, pass.lanes, data_array_.data(), places_.in_array);
     loaded(pass, shared_latency_);
   }
 
@@ -233,12 +200,12 @@ MemoryEvent LoadStoreUnit::access_shared(Pass& pass, const MemoryInstruction& he
 }
 
 MemoryEvent LoadStoreUnit::load_constant(Pass& pass) {
-  const uint64_t address = addresses_[lowest_bit(head_.pending)];
+  const uint64_t address = places_.addresses[lowest_bit(head_.pending)];
   const uint64_t* word = constant_cache_.find(address);
   if (word == nullptr) return MemoryEvent::None;
-  pass.lanes = coalesce(pass.decoded, addresses_, head_.pending);
+  pass.lanes = coalesce(pass.decoded, places_.addresses, head_.pending);
   const uint8_t* bytes = reinterpret_cast<const uint8_t*>(word) + address % 8;
-  load_lanes(pass.issued, pass.lanes, [&](unsigned) { return bytes; });
+  load_lanes(pass.issued, pass.lanes, bytes, LineOffsets{});
   loaded(pass, shared_latency_);
   return MemoryEvent::Constant;
 }
@@ -269,7 +236,7 @@ MemoryEvent LoadStoreUnit::load_cached(Pass& pass, bool read_only) {
   if (found != nullptr && !read_only) policies_.found(pass.cycle, load, found->owner);
   if (found != nullptr && !found->pending) {
     const uint8_t* line = data + tags.offset_of(*found);
-    load_lanes(pass.issued, pass.lanes, [&](unsigned lane) { return line + pass.offsets[lane]; });
+    load_lanes(pass.issued, pass.lanes, line, pass.offsets);
     loaded(pass, read_only ? readonly_latency_ : l1_latency_);
     return read_only ? MemoryEvent::ReadOnlyHit : MemoryEvent::L1Hit;
   }
@@ -312,7 +279,7 @@ MemoryEvent LoadStoreUnit::store(Pass& pass, const MemoryInstruction& head) {
     CacheTags::Entry* found = l1_tags_.find(pass.line);
     if (found != nullptr && !found->pending) {
       uint8_t* line = &data_array_[l1_tags_.offset_of(*found)];
-      store_lanes(head, pass.lanes, [&](unsigned lane) { return line + pass.offsets[lane]; });
+      scatter(pass.decoded.element, line, pass.offsets, pass.lanes, head.words());
       found->dirty = true;
       return MemoryEvent::LocalStore;
     }
@@ -326,12 +293,12 @@ MemoryEvent LoadStoreUnit::atomic(Pass& pass, const MemoryInstruction& head) {
   const bool compares = decoded.action == Action::CompareSwap;
   MemoryRequest& request =
       send_data(pass, head, compares ? RequestKind::CompareSwap : RequestKind::Atomic);
-  request.element_bytes = decoded.bytes;
+  request.element_bytes = decoded.element.bytes;
   if (compares) {
     const unsigned lane = lowest_bit(pass.lanes);
     const auto& data = head.data;
     request.compare =
-        decoded.bytes == 4 ? data[1][lane] : uint64_t{data[3][lane]} << 32 | data[2][lane];
+        decoded.element.bytes == 4 ? data[1][lane] : uint64_t{data[3][lane]} << 32 | data[2][lane];
   } else {
     request.atomic = decoded.instruction.modifiers.get<Atomic>();
   }
@@ -390,9 +357,7 @@ void LoadStoreUnit::send_read(const Pass& pass, uint8_t tag, bool whole_line) {
   MemoryRequest& request = send(pass.line, RequestKind::Read, pass.outputs);
   request.wants_reply = true;
   request.tag = tag;
-  unsigned sectors = whole_line ? 0xf : 0;
-  for (const unsigned lane : SetBits(pass.lanes)) sectors |= bit(pass.offsets[lane] / kSectorBytes);
-  request.sectors = sectors;
+  request.sectors = whole_line ? 0xf : sectors_touched(pass.offsets, pass.lanes);
 }
 
 // Sends the lanes' data, and drops L1's copy of the line, which would be stale.
@@ -400,16 +365,8 @@ MemoryRequest& LoadStoreUnit::send_data(const Pass& pass, const MemoryInstructio
                                         RequestKind kind) {
   if (CacheTags::Entry* found = l1_tags_.find(pass.line)) found->valid = found->dirty = false;
   MemoryRequest& request = send(pass.line, kind, pass.outputs);
-  store_lanes(head, pass.lanes, [&](unsigned lane) { return &request.data[pass.offsets[lane]]; });
-  const uint64_t element = bit(pass.decoded.bytes) - 1;
-  uint64_t low = 0;
-  uint64_t high = 0;
-  for (const unsigned lane : SetBits(pass.lanes)) {
-    const uint64_t bytes = element << (pass.offsets[lane] % 64);
-    low |= pass.offsets[lane] < 64 ? bytes : 0;
-    high |= pass.offsets[lane] < 64 ? 0 : bytes;
-  }
-  request.byte_mask = {low, high};
+  scatter(pass.decoded.element, request.data.data(), pass.offsets, pass.lanes, head.words());
+  request.byte_mask = bytes_touched(pass.offsets, pass.lanes, pass.decoded.element.bytes);
   for (unsigned sector = 0; sector < kLineBytes / kSectorBytes; ++sector) {
     const auto bytes = static_cast<uint32_t>(request.byte_mask[sector / 2] >> (sector % 2 * 32));
     request.sectors |= bytes != 0 ? bit(sector) : 0;

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "sc_models/sm/address_unit.h"
 #include "sc_models/sm/cache_tags.h"
 #include "sc_models/sm/constant_cache.h"
 #include "sc_models/sm/memory_queue.h"
@@ -55,7 +56,6 @@ class LoadStoreUnit : public sc_module {
   bool holds_lock(unsigned slot) const { return locks_held_[slot] != 0; }
 
  private:
-  static constexpr unsigned kArrayBytes = 64 * 1024;
   static constexpr unsigned kLocks = 1024;
 
   // One pass of the head instruction, or a request from the buffer.
@@ -97,7 +97,7 @@ class LoadStoreUnit : public sc_module {
   void send_read(const Pass& pass, uint8_t tag, bool whole_line);
   MemoryRequest& send_data(const Pass& pass, const MemoryInstruction& head, RequestKind kind);
   uint64_t line_of(LaneMask lanes) const {
-    return addresses_[lowest_bit(lanes)] / kLineBytes * kLineBytes;
+    return places_.addresses[lowest_bit(lanes)] / kLineBytes * kLineBytes;
   }
 
   const unsigned shared_latency_;
@@ -119,8 +119,7 @@ class LoadStoreUnit : public sc_module {
     std::optional<uint8_t> leader;
   } head_;
   GridStart split_;
-  LaneAddresses addresses_{};  // Of the head's lanes: aligned, with the base added.
-  LineOffsets offsets_{};
+  Places places_;  // Of the head's lanes.
   AccessProbe access_;
   MemoryRequest request_;
   std::bitset<kLocks> locks_;

@@ -16,6 +16,8 @@ struct MemoryInstruction {
   Lanes address_low{};
   Lanes address_high{};
   std::array<Lanes, 4> data{};
+
+  StoredWords words() const { return {data.data(), &data[1], &data[2], &data[3]}; }
 };
 
 class MemoryQueue : public sc_module {

@@ -13,8 +13,6 @@
 
 namespace smx::sm {
 
-using LineOffsets = std::array<uint8_t, kWarpSize>;  // Of each lane, in its line.
-
 class MissRegisters : public sc_module {
  public:
   static constexpr unsigned kCount = 128;

@@ -1,13 +1,17 @@
 #include "sc_models/sm/partition.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "arch/occupancy.h"
 
 namespace smx::sm {
 namespace {
 
-constexpr uint32_t port_bit(Port port) { return bit(static_cast<unsigned>(port)); }
+void assign_kinds(Kinds& __restrict masks, unsigned warp, const Kinds& __restrict kinds) {
+  for (unsigned kind = 0; kind < masks.size(); ++kind)
+    masks[kind] ^= (masks[kind] ^ kinds[kind]) & bit(warp);
+}
 
 }  // namespace
 
@@ -20,10 +24,12 @@ Partition::Partition(const sc_module_name& name, const Settings& settings, unsig
       issue_interval_(settings.issue_interval),
       dual_issue_(settings.dual_issue),
       shared_alu_(settings.shared_alu),
-      timing_{{{kWarpSize / settings.alu_lanes, settings.alu_latency, WritePort::Alu},
-               {kWarpSize / settings.fp64_lanes, settings.fp64_latency, WritePort::Fp64},
-               {kWarpSize / settings.sfu_lanes, settings.sfu_latency, WritePort::Sfu},
-               {kWarpSize / settings.sfu_lanes, settings.shuffle_latency, WritePort::Shuffle}}},
+      timing_{
+          {{kWarpSize / settings.alu_lanes, settings.alu_latency, WritePort::Alu, Port::Alu},
+           {kWarpSize / settings.fp64_lanes, settings.fp64_latency, WritePort::Fp64, Port::Fp64},
+           {kWarpSize / settings.sfu_lanes, settings.sfu_latency, WritePort::Sfu, Port::Sfu},
+           {kWarpSize / settings.sfu_lanes, settings.shuffle_latency, WritePort::Shuffle,
+            Port::Shuffle}}},
       shared_(shared),
       scheduler_("scheduler", settings),
       path_turns_("path_turns"),
@@ -37,6 +43,7 @@ Partition::Partition(const sc_module_name& name, const Settings& settings, unsig
 
 void Partition::reset() {
   state_ = {};
+  rest_ = {};
   warps_ = {};
   scheduler_.reset();
   path_turns_.reset();
@@ -64,6 +71,7 @@ void Partition::launch(const WarpLaunch& launch) {
   path_turns_.run_only(warp, 0);
   for (const unsigned number : {0, 1}) instruction_buffer_.restart({warp, number}, launch.pc);
   look_at_next(warp);
+  wake();
 }
 
 void Partition::look_at_next(unsigned warp) {
@@ -72,19 +80,31 @@ void Partition::look_at_next(unsigned warp) {
   assign_bit(state_.fetched, warp, fetched);
   if (!fetched) return;
   const Decoded& next = instruction_buffer_.peek(path, 0);
-  assign_bit(state_.arithmetic_wait, warp, scoreboard_.waits_for_arithmetic(path, next));
-  assign_bit(state_.memory_wait, warp, scoreboard_.waits_for_memory(path, next));
-  assign_bit(state_.stores, warp, next.space == Space::Global && next.action == Action::Store);
-  assign_bit(state_.loads, warp, next.far_load);
-  state_.wants[static_cast<unsigned>(warps_[warp].port)] &= ~bit(warp);
-  state_.wants[static_cast<unsigned>(next.port)] |= bit(warp);
-  warps_[warp].port = next.port;
+  warps_[warp].next = &next;
+  assign_kinds(state_.kinds, warp, next.kinds);
+  look_at_results(warp);
 }
 
+void Partition::look_at_results(unsigned warp) {
+  const auto [arithmetic, memory] = scoreboard_.waits(current(warp), *warps_[warp].next);
+  assign_bit(state_.arithmetic_wait, warp, arithmetic);
+  assign_bit(state_.memory_wait, warp, memory);
+}
+
+// While the partition rests, `probe` stays as it is.
 void Partition::fetch_and_issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
+  if (cycle < rest_.until && !(memory_queue_open && rest_.ends_with_open_queue) &&
+      shared_.barriers.waiting(index_) == rest_.at_barrier) {
+    return;
+  }
+  if (rest_.replaying != 0)
+    replay_timers_.pay(std::exchange(rest_.replaying, 0), cycle - rest_.since);
+  wake();
+
   probe.count = 0;
   probe.fetch = probe.constant = Lookup::None;
   const WarpMask alive = state_.resident & ~state_.exited & ~state_.stuck;
+  const bool awaits_cache = (instruction_buffer_.parked() | state_.constant_parked) != 0;
   const auto fetching = instruction_buffer_.choose(alive, path_turns_, scheduler_.last());
   const bool any_dual = path_turns_.dual() != 0;
   const WarpMask able = any_dual ? able_warps(false) : 0;
@@ -93,6 +113,7 @@ void Partition::fetch_and_issue(uint64_t cycle, bool memory_queue_open, IssuePro
     const WarpMask issued = probe.count != 0 ? bit(scheduler_.last()) : 0;
     pass_turns(able_warps(true) & (issued | ~able));
   }
+  if (awaits_cache || any_dual || fetching) wake();
   if (!fetching) return;
   probe.fetch = instruction_buffer_.fetch(*fetching);
   if (!has_bit(state_.fetched, fetching->warp)) look_at_next(fetching->warp);
@@ -116,18 +137,26 @@ void Partition::pass_turns(WarpMask warps) {
   for (const unsigned warp : SetBits(warps)) look_at_next(warp);
 }
 
-uint32_t Partition::busy_ports(uint64_t cycle, bool memory_queue_open) const {
-  uint32_t busy = memory_queue_open ? 0 : port_bit(Port::Memory);
-  if (cycle >= state_.all_free_at) return busy;
-  const auto unit_busy = [&](Unit unit) {
-    return cycle < state_.unit_free_at[static_cast<unsigned>(unit)];
-  };
-  if (unit_busy(Unit::Alu)) busy |= port_bit(Port::Alu) | port_bit(Port::Throttled);
-  if (unit_busy(Unit::Fp64)) busy |= port_bit(Port::Fp64);
-  if (unit_busy(Unit::Sfu)) busy |= port_bit(Port::Sfu);
-  if (unit_busy(Unit::Shuffle)) busy |= port_bit(Port::Shuffle);
-  if (cycle < state_.throttle_ends_at) busy |= port_bit(Port::Throttled);
-  return busy;
+// The warps whose next instruction finds its port busy.
+WarpMask Partition::without_port(uint64_t cycle, bool memory_queue_open) const {
+  // A global store waits for its warp's earlier accesses, and so for their replays.
+  WarpMask warps =
+      memory_queue_open ? state_.kinds[kGlobalStores] & state_.queued : wanting(Port::Memory);
+  if (cycle >= state_.all_free_at) return warps;
+  for (unsigned port = 0; port < static_cast<unsigned>(Port::Memory); ++port) {
+    warps |= cycle < state_.free_at[port] ? state_.kinds[port] : 0;
+  }
+  return warps;
+}
+
+// Every warp with its operands waits for the load/store queue.
+void Partition::rest(uint64_t cycle, WarpMask with_operands, WarpMask replaying) {
+  rest_ = {
+      .until = cycle + replay_timers_.least_owed(replaying),
+      .at_barrier = shared_.barriers.waiting(index_),
+      .ends_with_open_queue = (with_operands & ~(state_.kinds[kGlobalStores] & state_.queued)) != 0,
+      .replaying = replaying & replay_timers_.owing(),
+      .since = cycle + 1};
 }
 
 void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe) {
@@ -139,10 +168,7 @@ void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe)
   const WarpMask replaying = replay_timers_.pay(unblocked);
   const WarpMask with_operands = unblocked & ~replaying;
   const bool too_soon = cycle < state_.next_issue_at;
-  // A global store waits for its warp's earlier accesses, and so for their replays.
-  WarpMask ready = too_soon ? 0 : with_operands & ~(state_.stores & state_.queued);
-  const uint32_t busy = ready != 0 ? busy_ports(cycle, memory_queue_open) : 0;
-  for (const unsigned port : SetBits(busy)) ready &= ~state_.wants[port];
+  const WarpMask ready = too_soon ? 0 : with_operands & ~without_port(cycle, memory_queue_open);
 
   const bool collecting = operand_collector_.busy(cycle);
   if (collecting) {
@@ -151,12 +177,15 @@ void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe)
     show_stall(too_soon && with_operands != 0 ? Blame{Stall::UnitBusy, with_operands}
                                               : stall_reason(running, with_operands, replaying),
                probe);
+    if (probe.stall != Stall::UnitBusy) rest(cycle, with_operands, replaying);
   }
   if (!shared_.constant_cache.busy()) state_.constant_parked = 0;
   if (collecting || ready == 0) return;
   const WarpMask waiting = running & state_.fetched & state_.memory_wait;
-  if (const auto warp = scheduler_.pick(cycle, {ready, eligible, waiting, ready & state_.loads})) {
-    issue_from(cycle, *warp, busy, probe);
+  const unsigned warp =
+      scheduler_.pick(cycle, {ready, eligible, waiting, ready & state_.kinds[kFarLoads]});
+  if (warp != Scheduler::kNobody) {
+    issue_from(cycle, warp, memory_queue_open, probe);
   } else {
     show_stall({Stall::Policy, ready}, probe);
   }
@@ -165,7 +194,7 @@ void Partition::issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe)
 Partition::Blame Partition::stall_reason(WarpMask running, WarpMask with_operands,
                                          WarpMask replaying) const {
   if (state_.resident == 0) return {Stall::Idle, bit(0)};
-  const WarpMask for_units = with_operands & ~state_.wants[static_cast<unsigned>(Port::Memory)];
+  const WarpMask for_units = with_operands & ~wanting(Port::Memory);
   if (for_units != 0) return {Stall::UnitBusy, for_units};
   if (replaying != 0) return {Stall::Replay, replaying};
   if (with_operands != 0) return {Stall::MemoryQueue, with_operands};
@@ -188,16 +217,18 @@ void Partition::show_stall(Blame blame, IssueProbe& probe) const {
   probe.pc = instruction_buffer_.pc(path);
 }
 
-void Partition::issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe) {
+void Partition::issue_from(uint64_t cycle, unsigned warp, bool memory_queue_open,
+                           IssueProbe& probe) {
   const Path path = current(warp);
-  const Decoded& first = instruction_buffer_.peek(path, 0);
+  const Decoded& first = *warps_[warp].next;
   const Decoded* second = nullptr;
   Pair pairing = Pair::No;
   if (dual_issue_ && instruction_buffer_.count(path) > 1) {
     const Decoded& next = instruction_buffer_.peek(path, 1);
     pairing = pair(first, next, {shared_alu_, index_ % 2, cycle});
-    if (pairing != Pair::No && (busy & port_bit(next.port)) == 0 &&
-        scoreboard_.allows(path, next)) {
+    const bool has_port =
+        next.port == Port::Memory ? memory_queue_open : cycle >= free_at(next.port);
+    if (pairing != Pair::No && has_port && scoreboard_.allows(path, next)) {
       second = &next;
     }
   }
@@ -264,10 +295,10 @@ LaneMask Partition::dispatch(uint64_t cycle, const Issued& issued, const uint64_
   if (lanes != 0) decoded.execute(decoded.instruction, *issued.state, lanes, value);
   const auto unit = static_cast<unsigned>(decoded.unit);
   const UnitTiming& timing = timing_[unit];
-  state_.unit_free_at[unit] = cycle + timing.passes;
-  if (decoded.throttle != 0) state_.throttle_ends_at = cycle + decoded.throttle;
-  state_.all_free_at =
-      std::max({state_.all_free_at, cycle + timing.passes, state_.throttle_ends_at});
+  free_at(timing.port) = cycle + timing.passes;
+  uint64_t& throttled = free_at(Port::Throttled);
+  throttled = std::max({throttled, free_at(Port::Alu), cycle + decoded.throttle});
+  state_.all_free_at = std::max({state_.all_free_at, cycle + timing.passes, throttled});
   const uint64_t written = cycle + timing.latency - 1;
   shared_.writeback.release_at(written, issued);
   shared_.writeback.show_at(written, shared_alu ? WritePort::SharedAlu : timing.write_port, issued,
@@ -340,7 +371,8 @@ void Partition::dispatch_memory(uint64_t cycle, const Issued& issued, LaneMask l
   entry.address_low = source(0);
   if (decoded.space == Space::Global) entry.address_high = source(1);
   if (decoded.action == Action::Load || decoded.action == Action::LoadLock) return;
-  const unsigned words = (decoded.bytes + 3) / 4 * (decoded.action == Action::CompareSwap ? 2 : 1);
+  const unsigned words =
+      (decoded.element.bytes + 3) / 4 * (decoded.action == Action::CompareSwap ? 2 : 1);
   for (unsigned i = 0; i < words; ++i) entry.data[i] = source(kSlotsOfC[i]);
 }
 
@@ -358,16 +390,18 @@ void Partition::dispatch_control(uint64_t cycle, const Issued& issued, LaneMask 
 }
 
 bool Partition::resolve_and_retire(uint64_t cycle) {
-  const WarpMask exited = state_.exited;
+  const WarpMask done = state_.done;
   if (const auto* resolution = divergence_.resolve(cycle)) resolve(*resolution);
-  for (const unsigned warp : SetBits(exited)) {
-    if (!drained(warp)) continue;
-    state_.resident &= ~bit(warp);
-    state_.exited &= ~bit(warp);
-    shared_.barriers.retire(slot_of(warp));
-    return true;
-  }
-  return false;
+  if (done == 0) return false;
+  const unsigned warp = lowest_bit(done);
+  for (WarpMask* warps : {&state_.resident, &state_.exited, &state_.done}) *warps &= ~bit(warp);
+  shared_.barriers.retire(slot_of(warp));
+  wake();
+  return true;
+}
+
+void Partition::note_if_done(unsigned warp) {
+  if (has_bit(state_.exited, warp) && drained(warp)) state_.done |= bit(warp);
 }
 
 void Partition::resolve(const Divergence::Resolution& resolution) {
@@ -380,6 +414,7 @@ void Partition::resolve(const Divergence::Resolution& resolution) {
     look_at_next(warp);
   } else if (paths.live() == 0) {
     state_.exited |= bit(warp);
+    note_if_done(warp);
   } else if (paths.active() == 0) {
     state_.stuck |= bit(warp);
   } else {
@@ -390,17 +425,27 @@ void Partition::resolve(const Divergence::Resolution& resolution) {
     if (jumps || outcome.inherits) look_at_next(warp);
   }
   if (outcome.arrives) shared_.barriers.arrive(slot_of(warp), paths.arrival());
+  wake();
 }
 
 void Partition::memory_pass(const LoadStoreUnit::Progress& pass) {
   const unsigned warp = pass.issued->warp;
-  if (pass.left_queue && --warps_[warp].memory_instructions == 0) state_.queued &= ~bit(warp);
-  if (pass.replay_cycles != 0) replay_timers_.charge(warp, pass.replay_cycles);
+  if (pass.left_queue && --warps_[warp].memory_instructions == 0) {
+    state_.queued &= ~bit(warp);
+    note_if_done(warp);
+    if (has_bit(state_.kinds[kGlobalStores], warp)) wake();
+  }
+  if (pass.replay_cycles == 0) return;
+  replay_timers_.charge(warp, pass.replay_cycles);
+  if (!has_bit(state_.memory_wait, warp)) wake();
 }
 
 void Partition::release(const Issued& done) {
   scoreboard_.release(done.path(), *done.decoded);
-  if (has_bit(state_.arithmetic_wait | state_.memory_wait, done.warp)) look_at_next(done.warp);
+  note_if_done(done.warp);
+  if (!has_bit(state_.fetched & (state_.arithmetic_wait | state_.memory_wait), done.warp)) return;
+  look_at_results(done.warp);
+  if (!has_bit(state_.memory_wait, done.warp)) wake();
 }
 
 }  // namespace smx::sm

@@ -19,7 +19,7 @@
 
 namespace smx::sm {
 
-class Partition : public sc_module {
+class Partition : public sc_module, public InHugePages {
  public:
   // The parts of the SM that all partitions use.
   struct Shared {
@@ -47,7 +47,10 @@ class Partition : public sc_module {
 
   // For the context port.
   void freeze(unsigned warp) { state_.frozen |= bit(warp); }
-  void thaw() { state_.frozen = state_.stopped = 0; }
+  void thaw() {
+    state_.frozen = state_.stopped = 0;
+    wake();
+  }
   unsigned release_frozen();  // Returns how many warps left.
   bool stop_frozen();         // Before a cycle's issue. True while one has not drained.
   Lanes read_context(unsigned warp, const ContextCommand& command);
@@ -55,7 +58,7 @@ class Partition : public sc_module {
 
  private:
   struct Warp {
-    Port port = Port::Control;        // Of its next instruction.
+    const Decoded* next = nullptr;    // If it is fetched.
     uint8_t memory_instructions = 0;  // Issued, and not yet through the load/store queue.
     uint32_t shared_base = 0;
     uint64_t local_base = 0;
@@ -67,6 +70,7 @@ class Partition : public sc_module {
     unsigned passes;  // Cycles that one warp occupies the unit.
     unsigned latency;
     WritePort write_port;
+    Port port;
   };
 
   struct Blame {
@@ -77,15 +81,21 @@ class Partition : public sc_module {
   Path current(unsigned warp) const { return {warp, path_turns_.turn(warp)}; }
   WarpMask resolving() const { return path_turns_.current(divergence_.resolving()); }
   void look_at_next(unsigned warp);
+  void look_at_results(unsigned warp);
+  void note_if_done(unsigned warp);
   WarpMask stoppable() const;
   WarpMask able_warps(bool on_other_path) const;
   void pass_turns(WarpMask warps);
   bool drained(unsigned warp) const {
     return warps_[warp].memory_instructions == 0 && scoreboard_.empty(warp);
   }
-  uint32_t busy_ports(uint64_t cycle, bool memory_queue_open) const;
+  WarpMask wanting(Port port) const { return state_.kinds[static_cast<unsigned>(port)]; }
+  uint64_t& free_at(Port port) { return state_.free_at[static_cast<unsigned>(port)]; }
+  WarpMask without_port(uint64_t cycle, bool memory_queue_open) const;
+  void rest(uint64_t cycle, WarpMask with_operands, WarpMask replaying);
+  void wake() { rest_.until = 0; }
   void issue(uint64_t cycle, bool memory_queue_open, IssueProbe& probe);
-  void issue_from(uint64_t cycle, unsigned warp, uint32_t busy, IssueProbe& probe);
+  void issue_from(uint64_t cycle, unsigned warp, bool memory_queue_open, IssueProbe& probe);
   Blame stall_reason(WarpMask running, WarpMask with_operands, WarpMask replaying) const;
   void show_stall(Blame blame, IssueProbe& probe) const;
   LaneMask dispatch(uint64_t cycle, const Issued& issued, const uint64_t* constants,
@@ -109,6 +119,7 @@ class Partition : public sc_module {
   struct State {
     WarpMask resident = 0;
     WarpMask exited = 0;
+    WarpMask done = 0;   // Exited, and with nothing in flight.
     WarpMask stuck = 0;  // Its lanes wait for each other.
     WarpMask frozen = 0;
     WarpMask stopped = 0;  // Frozen, and without a lock or a second path.
@@ -118,15 +129,21 @@ class Partition : public sc_module {
     WarpMask fetched = 0;
     WarpMask arithmetic_wait = 0;
     WarpMask memory_wait = 0;
-    WarpMask stores = 0;  // To global memory.
-    WarpMask loads = 0;   // From global or local memory.
-    std::array<WarpMask, kPorts> wants{};
+    Kinds kinds{};
 
-    std::array<uint64_t, 4> unit_free_at{};
+    std::array<uint64_t, kPorts> free_at{};
     uint64_t next_issue_at = 0;
-    uint64_t throttle_ends_at = 0;
     uint64_t all_free_at = 0;
   } state_;
+
+  // After a stall with no fetch, every cycle is the same until something happens, and is skipped.
+  struct Rest {
+    uint64_t until = 0;
+    WarpMask at_barrier = 0;
+    bool ends_with_open_queue = false;
+    WarpMask replaying = 0;  // These pay for the skipped cycles afterwards,
+    uint64_t since = 0;      // of which this is the first.
+  } rest_;
   std::array<Warp, kMaxSchedulerWarps> warps_{};
 
   Scheduler scheduler_;

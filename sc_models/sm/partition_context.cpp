@@ -23,6 +23,7 @@ WarpMask Partition::stoppable() const {
 }
 
 bool Partition::stop_frozen() {
+  wake();
   state_.stopped = stoppable();
   WarpMask busy = state_.exited | state_.stuck | resolving() | ~state_.stopped;
   for (const unsigned warp : SetBits(state_.stopped)) {

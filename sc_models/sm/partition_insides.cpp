@@ -17,7 +17,8 @@ void Partition::look_inside(uint64_t cycle, SmInsides& insides) const {
       .owing = replay_timers_.owing()};
   for (unsigned warp = 0; warp < kMaxSchedulerWarps && warp * schedulers_ < kMaxWarps; ++warp) {
     const RegisterSet pending = scoreboard_.pending(warp);
-    insides.warps[slot_of(warp)] = {masks.condition(warp), pending.flags, pending.registers};
+    insides.warps[slot_of(warp)] = {masks.condition(warp), static_cast<uint16_t>(pending.flags),
+                                    pending.registers};
   }
 
   SmInsides::Partition& partition = insides.partitions[index_];

@@ -24,7 +24,7 @@ class PassTiming : public sc_module {
     if (event == Shared || event == SharedConflict) {
       const unsigned row = settings_.shared_row_bytes;
       const unsigned bytes = std::min(row, warp_bytes(decoded));
-      const bool too_wide = decoded.bytes == 16 && row < 256;  // For banks of 4 bytes.
+      const bool too_wide = decoded.element.bytes == 16 && row < 256;  // For banks of 4 bytes.
       move(cycle, too_wide ? bytes + bytes / 2 : bytes, settings_.shared_cycle_bytes);
     } else if (event == L1Hit || event == ReadOnlyHit || event == LocalStore) {
       move(cycle, kLineBytes, settings_.l1_cycle_bytes);
@@ -46,7 +46,7 @@ class PassTiming : public sc_module {
 
  private:
   static unsigned warp_bytes(const Decoded& decoded) {
-    return kWarpSize * std::max<unsigned>(4, decoded.bytes);
+    return kWarpSize * std::max<unsigned>(4, decoded.element.bytes);
   }
 
   unsigned needed_passes(const Decoded& decoded) const {

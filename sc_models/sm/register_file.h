@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arch/execute.h"
+#include "sc_models/huge_pages.h"
 #include "sc_models/sm/unit.h"
 #include "sc_models/sm_interface.h"
 
@@ -14,7 +15,7 @@ namespace smx::sm {
 class RegisterFile : public sc_module {
  public:
   RegisterFile(const sc_module_name& name, unsigned registers)
-      : sc_module(name), registers_(registers) {}
+      : sc_module(name), registers_(registers, huge_pages()) {}
 
   void reset() { std::fill(registers_.begin(), registers_.end(), Lanes{}); }
 
@@ -45,7 +46,7 @@ class RegisterFile : public sc_module {
   }
 
  private:
-  std::vector<Lanes> registers_;
+  std::pmr::vector<Lanes> registers_;
   std::array<WarpState, kMaxSchedulerWarps> warps_{};
   std::array<Lanes, kMaxSchedulerWarps> thread_ids_{};
 };

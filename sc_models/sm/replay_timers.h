@@ -5,6 +5,7 @@
 // That time counts only while the warp could otherwise issue, so it adds to a load's latency.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -31,13 +32,20 @@ class ReplayTimers : public sc_module {
 
   WarpMask owing() const { return owing_; }
 
-  // Those of `able` that spend this cycle on their replays.
-  WarpMask pay(WarpMask able) {
+  // Those of `able` that spend these cycles on their replays. None may owe fewer.
+  WarpMask pay(WarpMask able, uint32_t cycles = 1) {
     const WarpMask paying = able & owing_;
     for (const unsigned warp : SetBits(paying)) {
-      if (--cycles_[warp] == 0) owing_ &= ~bit(warp);
+      cycles_[warp] -= cycles;
+      owing_ &= ~(static_cast<WarpMask>(cycles_[warp] == 0) << warp);
     }
     return paying;
+  }
+
+  uint32_t least_owed(WarpMask warps) const {
+    uint32_t least = ~0U;
+    for (const unsigned warp : SetBits(warps)) least = std::min(least, cycles_[warp]);
+    return least;
   }
 
  private:

@@ -43,7 +43,7 @@ void Scheduler::reset() {
   policy_ = make_policy(settings_);
 }
 
-std::optional<unsigned> Scheduler::ask_policy(const View& view) {
+unsigned Scheduler::ask_policy(const View& view) {
   const WarpMask chosen = policy_->pick(view);
   if ((chosen & ~view.ready) != 0) {
     throw Error(
@@ -54,11 +54,11 @@ std::optional<unsigned> Scheduler::ask_policy(const View& view) {
   return settings_.policy == SchedulerPolicy::Lrr ? oldest(chosen) : guard(view, chosen);
 }
 
-std::optional<unsigned> Scheduler::guard(const View& view, WarpMask chosen) {
+unsigned Scheduler::guard(const View& view, WarpMask chosen) {
   const unsigned watched = state_.watched;
   const bool overdue = state_.passed_over == settings_.patience;
   if (overdue && has_bit(view.ready, watched)) chosen = bit(watched);
-  const auto picked = chosen != 0 ? std::optional(oldest(chosen)) : std::nullopt;
+  const unsigned picked = chosen != 0 ? oldest(chosen) : kNobody;
 
   const bool served = picked == watched && (!overdue || ++state_.turns_taken == kTurn);
   if (served || !has_bit(view.eligible, watched)) {

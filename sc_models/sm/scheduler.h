@@ -9,7 +9,6 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "sc_models/sm/policies/gto.h"
 #include "sc_models/sm/unit.h"
@@ -18,6 +17,8 @@ namespace smx::sm {
 
 class Scheduler : public sc_module {
  public:
+  static constexpr unsigned kNobody = kMaxSchedulerWarps;  // The policy holds every warp back.
+
   Scheduler(const sc_module_name& name, const Settings& settings);
 
   void reset();
@@ -31,7 +32,7 @@ class Scheduler : public sc_module {
   }
 
   // Some warp is ready. The default policy is called directly, which lets it be inlined.
-  std::optional<unsigned> pick(uint64_t cycle, const WarpStates& warps) {
+  unsigned pick(uint64_t cycle, const WarpStates& warps) {
     if (is_gto_) return oldest(Gto().pick(view(cycle, warps)));
     return ask_policy(view(cycle, warps));
   }
@@ -52,8 +53,8 @@ class Scheduler : public sc_module {
     return {warps, cycle, state_.last, state_.polled, state_.older};
   }
 
-  [[gnu::noinline]] std::optional<unsigned> ask_policy(const View& view);
-  std::optional<unsigned> guard(const View& view, WarpMask chosen);
+  [[gnu::noinline]] unsigned ask_policy(const View& view);
+  unsigned guard(const View& view, WarpMask chosen);
 
   void make_youngest(unsigned warp) {
     for (WarpMask& older : state_.older) older &= ~bit(warp);

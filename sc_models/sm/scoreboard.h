@@ -22,10 +22,10 @@ class Scoreboard : public sc_module {
   void reset() { state_ = {}; }
   void launch(unsigned warp) { state_.heirs &= ~bit(warp); }
 
-  void reserve(Path path, const Decoded& issued) { own(path).of(issued).toggle(issued.writes); }
+  void reserve(Path path, const Decoded& issued) { own(path).of(issued).add(issued.writes); }
 
   void release(Path path, const Decoded& done) {
-    own(path).of(done).toggle(done.writes);
+    own(path).of(done).remove(done.writes);
     if (has_bit(state_.heirs, path.warp)) inherited(path.other()).of(done).remove(done.writes);
   }
 
@@ -35,14 +35,20 @@ class Scoreboard : public sc_module {
   }
 
   // The two kinds of result are kept apart only to tell the stall reasons apart.
-  bool waits_for_arithmetic(Path path, const Decoded& next) const {
-    return waits(&Pending::arithmetic, path, next);
-  }
-  bool waits_for_memory(Path path, const Decoded& next) const {
-    return waits(&Pending::memory, path, next);
+  struct Waits {
+    bool arithmetic;
+    bool memory;
+  };
+  Waits waits(Path path, const Decoded& next) const {
+    const Waits own = state_.own[path.number][path.warp].hold_up(next);
+    if (!has_bit(state_.heirs, path.warp)) [[likely]]
+      return own;
+    const Waits inherited = state_.inherited[path.number][path.warp].hold_up(next);
+    return {own.arithmetic || inherited.arithmetic, own.memory || inherited.memory};
   }
   bool allows(Path path, const Decoded& next) const {
-    return !waits_for_arithmetic(path, next) && !waits_for_memory(path, next);
+    const auto [arithmetic, memory] = waits(path, next);
+    return !arithmetic && !memory;
   }
   bool empty(unsigned warp) const {
     return state_.own[0][warp].empty() && state_.own[1][warp].empty();
@@ -65,17 +71,14 @@ class Scoreboard : public sc_module {
     RegisterSet& of(const Decoded& writer) {
       return writer.unit == Unit::Memory ? memory : arithmetic;
     }
+    Waits hold_up(const Decoded& next) const {
+      return {arithmetic.overlaps(next.needs), memory.overlaps(next.needs)};
+    }
     bool empty() const { return arithmetic.empty() && memory.empty(); }
   };
 
   Pending& own(Path path) { return state_.own[path.number][path.warp]; }
   Pending& inherited(Path path) { return state_.inherited[path.number][path.warp]; }
-
-  bool waits(RegisterSet Pending::*kind, Path path, const Decoded& next) const {
-    return (state_.own[path.number][path.warp].*kind).overlaps(next.needs) ||
-           (has_bit(state_.heirs, path.warp) &&
-            (state_.inherited[path.number][path.warp].*kind).overlaps(next.needs));
-  }
 
   struct State {
     WarpMask heirs = 0;  // Warps that may have inherited results.

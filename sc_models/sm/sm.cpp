@@ -11,7 +11,7 @@
 namespace smx::sm {
 namespace {
 
-class Sm final : public sc_module, public SmModel {
+class Sm final : public sc_module, public SmModel, public InHugePages {
  public:
   Sm(const sc_module_name& name, const Settings& settings, unsigned sm)
       : sc_module(name),
