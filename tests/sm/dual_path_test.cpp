@@ -77,7 +77,7 @@ TEST(DualPath, BothSidesMayWriteOneRegisterInOneCycle) {
   bool together = false;
   for (unsigned delay = 1; delay < 8; ++delay) {
     bench.run(if_else("fill(5, 16), fill(0x3f800000)", times(delay, "NOP") + "\nMOV32I R1, 5",
-                      "NOP\nMUFU.RCP R1, R6", "MOV32I R6, 0x3f800000"));
+                      "NOP\nMUFU.RCP R1, R6\nMOV R7, R1", "MOV32I R6, 0x3f800000"));
     together |= bench.between(Opcode::Mufu, Opcode::Mov32i) == 2;
   }
   EXPECT_TRUE(together);
