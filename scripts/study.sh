@@ -6,6 +6,7 @@ study=$2
 shift 2
 out=build/$study-results
 page=docs/scheduling.md
+# shellcheck disable=SC2016
 first='<!-- `make study ACCEPT=1` writes from here -->'
 last='<!-- to here -->'
 

@@ -22,7 +22,7 @@ constexpr double kMargin = 16;
 constexpr double kLineHeight = 20;
 
 std::string shortened(const std::string& text) {
-  const std::string plain = printable(text);
+  std::string plain = printable(text);
   if (letters_in(plain) <= kMostLetters) return plain;
   return fmt::format("{:.{}}...", plain, kMostLetters - 3);
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "arch/host/files.h"
 #include "cli/sweep/text.h"
@@ -36,6 +37,16 @@ PointResult read_totals(const json& file) {
   return result;
 }
 
+// Parses only that value. The rest of a --stats file is most of it, and grows with the launches.
+json first_member(const std::string& text, std::string_view key) {
+  const std::string mark = fmt::format(R"("{}":)", key);
+  std::istringstream stream(text);
+  json value;
+  if (const size_t at = text.find(mark); at != std::string::npos)
+    stream.seekg(at + mark.size()) >> value;
+  return value;
+}
+
 }  // namespace
 
 const char* status_name(Status status) {
@@ -49,9 +60,10 @@ PointResult failure(std::string_view cause) {
   return result;
 }
 
-PointResult result_from_statistics(std::string_view text) {
+PointResult result_from_statistics(const std::string& text) {
   try {
-    const PointResult result = read_totals(json::parse(text));
+    const PointResult result = read_totals(
+        {{"total", first_member(text, "total")}, {"repeatable", first_member(text, "repeatable")}});
     return result.counters.cycles > 0 ? result : failure("it launched no kernel");
   } catch (const json::exception&) {
     return failure("it left no statistics");

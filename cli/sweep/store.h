@@ -30,7 +30,7 @@ struct PointResult {
 PointResult failure(std::string_view cause);
 
 // From the text of a --stats file. A failure if that cannot be read, or shows no cycles.
-PointResult result_from_statistics(std::string_view text);
+PointResult result_from_statistics(const std::string& text);
 
 // The members of a JSON object, without its braces.
 std::string json_fields(const PointResult& result);
