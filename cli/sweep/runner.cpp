@@ -14,6 +14,7 @@ namespace smx::sweep {
 namespace {
 
 constexpr int kTickMilliseconds = 250;
+constexpr int kSignalSpreadMilliseconds = 3000;
 
 using Slots = std::vector<std::unique_ptr<PointRun>>;
 
@@ -72,8 +73,8 @@ void run_here(Batch& batch, const Store& store, Tally& tally, Signals& signals, 
   Slots slots(width);
 
   const auto collect = [&](const PointRun& run) {
-    // A batch system signals every process at once. A point that it ended has not failed.
-    if (run.was_terminated() && signals.stop(kTickMilliseconds) != 0) return;
+    // A batch system signals each process in turn. A point that it ended has not failed.
+    if (run.was_terminated() && signals.stop(kSignalSpreadMilliseconds) != 0) return;
     check_unchanged(batch, run.point());
     const PointResult result = run.result();
     store.save(run.point().key, result, result.status == Status::Failed ? run.log() : "");
@@ -86,7 +87,7 @@ void run_here(Batch& batch, const Store& store, Tally& tally, Signals& signals, 
         collect(*slots[i]);
         slots[i].reset();
       }
-      if (!slots[i] && !stopping && next != points.end()) {
+      if (!slots[i] && next != points.end() && signals.stop() == 0) {
         slots[i] =
             std::make_unique<PointRun>(batch, **next++, work.of_slot(i), signals.mask_before());
       }
