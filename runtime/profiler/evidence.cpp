@@ -136,6 +136,10 @@ class Witness : Facts {
         say("Such a load takes {} cycles.", settings.shared_latency);
         return tell_warps();
       case Issue:
+        if (account.is_chain())
+          say("{} of the instructions form a dependent chain. Other warps fill its waits, but its "
+              "instructions cannot pair.",
+              per_cent(account.serial_share));
         return say(
             "While their SM has warps, schedulers issue in {} of the cycles in which they may, and "
             "{} of those issues are pairs.",

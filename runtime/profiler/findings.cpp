@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostFindings = 3;
 constexpr double kLeastWeight = 0.15;  // Of any but the first.
+constexpr double kLeastPressure = 0.25;
 constexpr double kGraveWaste = 0.25;
 
 // Work for a unit that is far from its peak is mostly done while other warps wait anyway.
@@ -18,7 +19,7 @@ double pressure_on(Cause cause, const Usage& usage) {
   for (const auto& [rate, unit] : {std::pair{Cause::Issue, Resource::Issue},
                                    {Cause::Fp64, Resource::Fp64},
                                    {Cause::SlowInteger, Resource::SlowInteger}}) {
-    if (cause == rate) return std::min(1.0, usage[unit] / kSaturated);
+    if (cause == rate) return std::max(kLeastPressure, saturation(usage[unit]));
   }
   return 1;
 }

@@ -10,7 +10,6 @@
 namespace smx::profiler {
 namespace {
 
-constexpr double kSerialCode = 0.6;  // The share of serial instructions that makes a chain.
 constexpr double kMostOfTime = 0.6;  // Short waits that fill this share of warps' time hide none.
 constexpr double kMostHidden = 10;   // Slots of long waits, for each that shows.
 constexpr double kFewMisses = 0.02;  // Of fetches.
@@ -137,7 +136,7 @@ class Accountant {
           charge(unit_cause(i), i, slots);
           break;
         case Stall::Dependency:
-          charge(account_.serial_share >= kSerialCode ? Cause::Chain : Cause::Arithmetic, i, slots);
+          charge(account_.is_chain() ? Cause::Chain : Cause::Arithmetic, i, slots);
           break;
         case Stall::Policy:
           charge(Cause::Policy, i, slots);
@@ -205,9 +204,6 @@ class Accountant {
   double chip_use() const {
     return std::max({usage_[Resource::Crossbar], usage_[Resource::L2], usage_[Resource::Dram]});
   }
-  static double saturation(double use) {
-    return std::clamp((use - kUnloaded) / (kSaturated - kUnloaded), 0.0, 1.0);
-  }
 
   // A wait for the result of `load` is queueing as far as its path is full. The rest is its
   // latency, of which its own replays are a part.
@@ -229,15 +225,32 @@ class Accountant {
     charge(is_near ? Cause::SharedLatency : Cause::MemoryLatency, load, slots * (1 - wasted));
   }
 
-  // Sectors that one load wastes may serve the next from L2, and then DRAM moved none in vain.
-  double share_of_waste_in_dram() const {
-    double moved = 0;
+  // The bytes of the loads, or of the stores and atomics.
+  struct Flow {
+    double moved = 0;  // Through the crossbar.
     double used = 0;
-    for (const InstructionProfile& counts : profile_.instructions) {
-      moved += counts.traffic.sectors * kSectorBytes;
-      used += std::min(counts.traffic.lane_bytes, counts.traffic.sectors * kSectorBytes);
+    double in_dram = 0;
+
+    // Sectors that one access wastes may serve the next from L2, and then DRAM moved none in vain.
+    double waste_in_dram() const {
+      return std::clamp(share(1 - share(used, in_dram), 1 - share(used, moved)), 0.0, 1.0);
     }
-    return std::clamp(share(1 - share(used, usage_.dram_bytes), 1 - share(used, moved)), 0.0, 1.0);
+  };
+  size_t flow_of(uint32_t i) const {
+    return info(profile_.code(i).opcode).action == Action::Load ? 0 : 1;
+  }
+  std::array<Flow, 2> find_flows() const {
+    std::array<Flow, 2> flows;
+    for (uint32_t i = 0; i < dependences_.size(); ++i) {
+      const Traffic& traffic = profile_.instructions[i].traffic;
+      flows[flow_of(i)].moved += traffic.sectors * kSectorBytes;
+      flows[flow_of(i)].used += std::min(traffic.lane_bytes, traffic.sectors * kSectorBytes);
+    }
+    // Stores make DRAM read too, where they fill only part of a sector.
+    flows[0].in_dram =
+        std::min<double>(flows[0].moved, profile_.counters.dram_reads * kSectorBytes);
+    flows[1].in_dram = usage_.dram_bytes - flows[0].in_dram;
+    return flows;
   }
 
   // Queueing goes to the users of the fullest stage. Replays go to the accesses that were replayed,
@@ -246,7 +259,7 @@ class Accountant {
     const bool in_sm = usage_[Resource::LoadStore] >= chip_use();
     const bool in_dram = !in_sm && usage_[Resource::Dram] == chip_use();
     const Cause stage = in_sm ? Cause::LoadStore : in_dram ? Cause::Dram : Cause::L2;
-    const double real_waste = in_dram ? share_of_waste_in_dram() : 1;
+    const std::array<Flow, 2> flows = find_flows();
     Blame replayed;
     Blame users;
     for (uint32_t i = 0; i < dependences_.size(); ++i) {
@@ -258,13 +271,15 @@ class Accountant {
       const bool locks =
           waste.cause == Cause::Atomics && info(profile_.code(i).opcode).space == Space::Shared;
       replayed.add(waste.cause, i, locks ? traffic.transactions : traffic.replays());
-      const double use =
-          in_sm ? load_store_cycles(profile_.code(i), counts, settings_) : traffic.sectors;
+      const Flow& flow = flows[flow_of(i)];
+      double use = load_store_cycles(profile_.code(i), counts, settings_);
       double wasted = share(traffic.replays(), traffic.transactions);
-      if (!in_sm)
-        wasted =
-            std::min(wasted, real_waste * std::max(0.0, 1 - share(traffic.lane_bytes,
-                                                                  traffic.sectors * kSectorBytes)));
+      if (!in_sm) {
+        const double unused =
+            std::max(0.0, 1 - share(traffic.lane_bytes, traffic.sectors * kSectorBytes));
+        use = traffic.sectors * (in_dram ? share(flow.in_dram, flow.moved) : 1);
+        wasted = std::min(wasted, unused * (in_dram ? flow.waste_in_dram() : 1));
+      }
       if (waste.wholly) wasted = 1;
       users.add(waste.cause, i, use * wasted);
       users.add(stage, i, use * (1 - wasted));
@@ -273,7 +288,7 @@ class Accountant {
     spread(replay_slots_ * (1 - saturation(fullest)), replayed);
     spread(replay_slots_ * saturation(fullest) + queue_slots_, users);
     // With no stage near its peak, the queue is full because replies are slow to free its entries.
-    if (fullest < kUnloaded) move(stage, Cause::MemoryLatency, 1);
+    if (saturation(fullest) == 0) move(stage, Cause::MemoryLatency, 1);
   }
 
   // Waits that more warps would have filled go to whatever kept those warps away.

@@ -46,6 +46,7 @@ struct SlotAccount {
   std::array<Charge, kCauses.size()> charges;
   double serial_share = 0;  // Of the instructions issued, those with Dependence::is_serial.
 
+  bool is_chain() const { return serial_share >= 0.6; }
   const Charge& operator[](Cause cause) const { return charges[static_cast<size_t>(cause)]; }
 };
 

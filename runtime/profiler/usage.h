@@ -1,6 +1,7 @@
 // How much of each of the GPU's resources a kernel used, and where that puts it under the roofline.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -24,10 +25,13 @@ inline constexpr std::array kResources{
 #include "runtime/profiler/measures.def"
 };
 
-// Queues begin to form before a resource is full. Between these shares of its peak, waits pass from
-// being its latency to being its rate.
-constexpr double kUnloaded = 0.45;
-constexpr double kSaturated = 0.75;
+// How far a resource's rate, and not its latency, is what warps wait for: from 0 to 1. Queues begin
+// to form well before it is full.
+inline double saturation(double use) {
+  constexpr double kUnloaded = 0.45;
+  constexpr double kSaturated = 0.75;
+  return std::clamp((use - kUnloaded) / (kSaturated - kUnloaded), 0.0, 1.0);
+}
 
 // What the whole GPU can do in a cycle.
 struct Peaks {

@@ -93,6 +93,8 @@ TEST_F(AssemblyLead, TellsOtherLimitsApart) {
            {"small_grid", ".grid 1\n.block 128", chase, 1},
            {"occupancy_block", ".grid 64\n.block 32", chase, 1},
            {"occupancy_shared", ".grid 8\n.block 256\n.shared 40000", chase, 1},
+           {"uncoalesced_stores", ".grid 1\n.block 256",
+            "SHL R4, R0, 7\nIADD R2, R4, c[0][data]\nSTG [R2], R0", 1},
            {"dependent_chain", ".grid 1\n.block 32", "FADD R4, R4, 1", 32}}) {
     std::string text = loop_of(launch, body, copies);
     if (body == chase) text.insert(text.find("loop:"), "  MOV R2, c[0][data]\n");  // One sector.

@@ -28,10 +28,14 @@ std::vector<const PipelineLog::Stretch*> thin_out(const PipelineLog& log, size_t
   return kept;
 }
 
-template <typename Item, typename Length>
-void keep_longest(std::vector<Item>& items, size_t most, const Length& length) {
+// Of work that is equally long, what stays is scattered over the run.
+template <typename Item, typename TimesOf>
+void keep_longest(std::vector<Item>& items, size_t most, const TimesOf& times_of) {
   if (items.size() <= most) return;
-  std::ranges::stable_sort(items, std::greater(), length);
+  std::ranges::stable_sort(items, std::greater(), [&](const Item& item) {
+    const auto& times = times_of(item);
+    return std::pair(times.end - times.start, times.start * 0x9e37'79b9'7f4a'7c15);
+  });
   items.resize(most);
 }
 
@@ -74,10 +78,8 @@ Json timeline_json(const Report& report, const std::vector<KernelProfile>& profi
   }
   std::vector<CopyStatistics> copies = report.statistics.copies;
   const size_t items = launches.size() + copies.size();
-  keep_longest(launches, most_items,
-               [](const auto& launch) { return launch.first->counters.cycles; });
-  keep_longest(copies, most_items,
-               [](const CopyStatistics& copy) { return copy.end - copy.start; });
+  keep_longest(launches, most_items, [](const auto& launch) { return launch.first->history; });
+  keep_longest(copies, most_items, std::identity());
 
   Numbers grid_numbers;
   for (const auto& [launch, kernel] : launches) {

@@ -173,11 +173,11 @@ function showTimeline() {
           left_out > 0 &&
               ` The ${
                   grouped(
-                      left_out)} shortest grids and copies are left out; --perfetto has them all.`),
+                      left_out)} shortest grids and copies are left out; --stats lists them all.`),
       html('div', {class: 'legend'},
           html('p', {},
               ...summary.kernels.slice(0, kKernelColors.length)
                   .map((of, index) => swatch(kernelColor(index), of.name)),
-              swatch(kernelColor(-1), 'copies'))),
+              swatch(kernelColor(-1), 'copies, and blocks of several launches'))),
       view.element(button('Kernels', () => view.show(start - cycles / 20, cycles * 1.1))));
 }
