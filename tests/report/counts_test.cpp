@@ -88,6 +88,7 @@ TEST_F(CudaPageCounts, AddUpWithChildGridsSpillsAtomicsAndOtherPolicies) {
   for (const Command& command : std::vector<Command>{
            {"--set", "sm.count=2", kBuiltKernels + "refine", "100"},
            {"--set", "sm.count=1", kBuiltKernels + "counterexample", "4"},
+           {"--set", "sm.count=1", kBuiltKernels + "scan", "129"},  // Its kernels share the SM.
            {kBuiltKernels + "atomics", "257"},
            {"--set", "mrpb.enabled=true,l1.cache_global=true,scheduler.policy=two_level",
             kBuiltKernels + "bfs", "1025"},
