@@ -39,8 +39,6 @@ class Observer {
 
   // Asked once for each SM, before the run. Null leaves the SM unwatched.
   virtual SmObserver* sm(unsigned /*number*/) { return nullptr; }
-  // Every SM has been observed in the cycles before this one.
-  virtual void reach(uint64_t /*cycle*/) {}
 
   // Before its first block.
   virtual void start_grid(const ManagedGrid& /*grid*/) {}

@@ -16,8 +16,6 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   void write(std::string_view bytes);  // Appends, with no buffer.
-  // For a library that opens the file by itself.
-  const std::string& draft_path() const { return draft_.empty() ? path_ : draft_; }
   void commit();
 
  private:

@@ -268,7 +268,6 @@ void Chip::run_window(uint64_t first, uint64_t end) {
         return left.fault_cycle() < right.fault_cycle();
       });
   const uint64_t good_end = std::min(end, first_to_fault.fault_cycle());
-  for (Observer* observer : options().observers) observer->reach(good_end);
   pass_on_requests(good_end);
   merge(
       parts_->ports, good_end, [](SmPort & port) -> auto& { return port.news(); },
