@@ -95,6 +95,7 @@ void TraceFiles::end_block(const PlacedBlock& block, uint64_t cycle, bool suspen
 std::string TraceFiles::why_empty(const Report& report, bool needs_sm) {
   const TraceWindow& window = tracer_.request().window;
   const auto& kernels = report.statistics.kernels;
+  if (ending_ != Ending::Complete) return "the run ended with nothing in the window";
   if (window.has_kernel() && tracer_.launch() == 0) {
     return fmt::format("no launch matches --kernel {}; the run had {}{}", request_.kernel,
                        counted(kernels.size(), "launch", "launches"),
@@ -191,7 +192,7 @@ void TraceFiles::write_difference(const Report& /*report*/) {
   const std::string path = folder + "/twins.fst";
   write_wave_files(path, difference.files);
   say(fmt::format(
-      "Both models around cycle {0} on SM {1}: {2}\n"
+      "Waveform of both models around cycle {0} on SM {1}: {2}\n"
       "For every signal of the RTL, run again with: --wave FILE.fst --sm {1} --cycles {3}:{0}\n",
       difference.cycle, difference.sm, shell_line(gtkwave_command(path)),
       difference.files.first_cycle));
@@ -199,6 +200,7 @@ void TraceFiles::write_difference(const Report& /*report*/) {
 
 void TraceFiles::finish(const Report& report, Ending ending) {
   const trace::TraceRequest& asked = tracer_.request();
+  ending_ = ending;
   std::string failures;
   const auto attempt = [&](bool wanted, void (TraceFiles::*write)(const Report&)) {
     try {

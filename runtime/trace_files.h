@@ -37,6 +37,7 @@ class TraceFiles final : public Recorder {
   RunRequest request_;
   trace::Tracer tracer_;
   PerfettoTimeline timeline_;
+  Ending ending_ = Ending::Complete;
 };
 
 }  // namespace smx

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace smx::trace {
 namespace {
@@ -12,7 +13,7 @@ constexpr uint64_t kPicosecondsInCycle = 1000;
 constexpr double kPixelsInCycle = 150;
 constexpr uint64_t kCyclesBeforeMark = 2;
 
-enum class Colour : uint8_t { Green, Red, Orange, Yellow, Blue = 5 };
+enum class Colour : uint8_t { Red = 1, Orange, Yellow, Green, Violet = 7 };
 enum class Fold : uint8_t { Open, Closed };
 
 // Lines that start with @ hold GTKWave's flags for the rows that follow.
@@ -44,17 +45,24 @@ std::string unit_rows(const UnitSignals& unit) {
   return rows;
 }
 
+// The earliest come first, since they are nearest to the cause.
 std::string differences_group(const std::vector<UnitSignals>& units, const ViewPlan& plan) {
-  std::string rows;
-  size_t index = 0;
+  std::multimap<uint64_t, std::string> pairs;
+  auto cycle = plan.first_differences.begin();
   for (const UnitSignals& unit : units) {
+    // A port's other signals only repeat that it has another instruction.
+    const bool only_first = unit.kind == UnitSignals::Kind::DispatchPort && cycle->has_value();
     for (const Signal& signal : unit.signals) {
-      if (!plan.differs[index++]) continue;
-      rows += view_group(fmt::format("{}: {}", unit.title, signal.name), Fold::Open,
-                         view_row(path_of("systemc", unit, signal), "SystemC", Colour::Blue) +
-                             view_row(path_of("sm", unit, signal), "RTL", Colour::Red));
+      const std::optional<uint64_t> first = *cycle++;
+      if (!first || (only_first && &signal != &unit.signals.front())) continue;
+      pairs.emplace(
+          *first, fmt::format("@200\n-{}: {}\n{}{}", unit.title, signal.name,
+                              view_row(path_of("systemc", unit, signal), "SystemC", Colour::Green),
+                              view_row(path_of("sm", unit, signal), "RTL", Colour::Red)));
     }
   }
+  std::string rows;
+  for (const auto& [first, pair] : pairs) rows += pair;
   return rows.empty() ? "" : view_group("Differences", Fold::Open, rows);
 }
 
@@ -69,8 +77,8 @@ std::string overview_rows(unsigned schedulers) {
     rows += view_row(fmt::format("sm.partition{}.scheduler.stall", i), fmt::format("stall {}", i),
                      Colour::Orange);
   }
-  return rows + view_row("sm.data_array.instruction", "load/store", Colour::Blue) +
-         view_row("sm.data_array.event", "its pass", Colour::Blue);
+  return rows + view_row("sm.data_array.instruction", "load/store", Colour::Violet) +
+         view_row("sm.data_array.event", "its pass", Colour::Violet);
 }
 
 std::string window_lines(const ViewPlan& plan) {
@@ -82,7 +90,7 @@ std::string window_lines(const ViewPlan& plan) {
   // The second marker is a named one, which stays when the user moves the first.
   const uint64_t marker = mark * kPicosecondsInCycle;
   return fmt::format(
-      "[timestart] {}\n[size] 1340 690\n*{:.6f} {} {}\n[sst_expanded] 0\n[signals_width] 400\n",
+      "[timestart] {}\n[size] 1340 708\n*{:.6f} {} {}\n[sst_expanded] 0\n[signals_width] 400\n",
       left * kPicosecondsInCycle, zoom, marker, plan.mark == mark ? std::to_string(marker) : "-1");
 }
 

@@ -19,7 +19,8 @@ struct ViewPlan {
   uint64_t last_cycle = 0;
   uint64_t first_issue = 0;
   std::optional<uint64_t> mark;
-  std::vector<bool> differs;  // For each signal, whether to show it beside its twin.
+  // For each signal that is to be shown beside its twin, the cycle in which they first differ.
+  std::vector<std::optional<uint64_t>> first_differences;
 };
 
 std::string view_text(const std::vector<UnitSignals>& units, const ViewPlan& plan);

@@ -89,9 +89,11 @@ void Waveform::add(const Snapshot& now, const Snapshot* twin, std::string_view v
 
 WaveFiles Waveform::finish(std::optional<uint64_t> mark) {
   rest();
-  ViewPlan plan{first_cycle_, last_cycle_, first_issue_.value_or(first_cycle_), mark, {}};
-  for (const std::optional<uint64_t>& cycle : first_differences_)
-    plan.differs.push_back(cycle && *cycle <= mark.value_or(last_cycle_));
+  for (std::optional<uint64_t>& cycle : first_differences_) {
+    if (cycle > mark.value_or(last_cycle_)) cycle.reset();
+  }
+  const ViewPlan plan{first_cycle_, last_cycle_, first_issue_.value_or(first_cycle_), mark,
+                      first_differences_};
   return {fst_.finish(), view_text(units_, plan), first_cycle_, last_cycle_};
 }
 

@@ -12,6 +12,7 @@ using nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Exports = CommandTest;
+using CudaExports = CudaTest;
 
 std::vector<std::string> fields_of(const std::string& text, char separator) {
   std::vector<std::string> fields;
@@ -176,6 +177,33 @@ TEST_F(Exports, ThePerfettoTimelineHasTheGridAndEachBlock) {
   }
   EXPECT_EQ(blocks.size(), 16);
   EXPECT_EQ(slices.count("SM 00/block slot 01"), 1);
+}
+
+// Child grids overlap, and their parents' blocks are suspended and resume.
+TEST_F(CudaExports, ShowNestedGridsAndChooseAKernelByItsSourceName) {
+  const Result result =
+      smx({"run", "--perfetto", "p.json", "--stats", "s.json", kBuiltKernels + "refine"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  const json kernels = json::parse(read_file("s.json"))["kernels"];
+  size_t grids = 0;
+  size_t children = 0;
+  std::map<uint64_t, uint64_t> blocks;  // By launch, those that ended less those of the grid.
+  for (const auto& [track, slice] : read_timeline("p.json")) {
+    const json& arguments = slice["args"];
+    grids += arguments.count("parent");
+    children += track.starts_with("Child grids/depth ") ? 1 : 0;
+    if (arguments.contains("parent"))
+      blocks[arguments["launch"]] -= arguments["blocks"].get<uint64_t>();
+    if (!arguments.value("suspended", true)) ++blocks[arguments["launch"]];
+  }
+  EXPECT_EQ(grids, kernels.size());
+  EXPECT_GT(children, 1);
+  for (const auto& [launch, missing] : blocks) EXPECT_EQ(missing, 0) << "launch " << launch;
+
+  smx_run({"--kernel", "refine", "--trace", "t.txt"}, kBuiltKernels + "refine");
+  const std::string trace = read_file("t.txt");
+  EXPECT_THAT(trace, HasSubstr("\trefine.cu:"));
+  EXPECT_EQ(count_of(trace, " launch=1 "), count_of(trace, "\trefine\n"));
 }
 
 TEST_F(Exports, AUsersNamesStayText) {
