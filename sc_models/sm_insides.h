@@ -33,7 +33,7 @@ struct WarpMasks {
 struct SmInsides {
   struct Warp {
     WarpCondition condition = WarpCondition::Absent;
-    // The scoreboard: what awaits a result. PT's flag stands for a fence.
+    // The scoreboard: what awaits a result, unless it is Absent. PT's flag stands for a fence.
     uint16_t pending_flags = 0;
     std::array<uint64_t, 4> pending_registers{};
   };

@@ -30,6 +30,7 @@ inline void sample_insides(const Vsm_tb& rtl, SmInsides& insides) {
                           masks[5], masks[6], masks[7], masks[8]};
     SmInsides::Warp& warp = insides.warps[slot];
     warp.condition = warps.condition(slot / kSchedulers);
+    if (warp.condition == WarpCondition::Absent) continue;
     std::memcpy(warp.pending_registers.data(), rtl.inside_pending[slot].data(),
                 sizeof warp.pending_registers);
     warp.pending_flags =

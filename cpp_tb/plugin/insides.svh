@@ -1,8 +1,9 @@
 // Part of sm_tb: drives its inside_ ports from signals deep in the SM, which has no ports for them.
+// It does so on the falling edge, since combinational logic would be simulated thrice a cycle.
 `define PARTITION u_sm.g_partition[i].u_partition
 `define COLLECTOR `PARTITION.u_operand_collector
 `define SHOW_UNIT(index, unit) \
-  always_latch begin \
+  always @(negedge clk) begin \
     if (inspect) begin \
       inside_busy[i][index] = unit.busy_q; \
       inside_worker[i][index] = \
@@ -12,7 +13,7 @@
   end
 
 for (genvar i = 0; i < Schedulers; i++) begin : g_inside
-  always_latch begin
+  always @(negedge clk) begin
     if (inspect) begin
       // In the order of WarpMasks.
       inside_masks[i][0] = 32'(`PARTITION.resident_o);
@@ -37,8 +38,8 @@ for (genvar i = 0; i < Schedulers; i++) begin : g_inside
   end
 
   for (genvar warp = 0; warp < Warps / Schedulers; warp++) begin : g_warp
-    always_latch begin
-      if (inspect) begin
+    always @(negedge clk) begin
+      if (inspect && `PARTITION.resident_o[warp]) begin
         inside_pending[warp*Schedulers+i] = `PARTITION.u_scoreboard.pending_q[2*warp] |
             `PARTITION.u_scoreboard.pending_q[2*warp+1];
       end

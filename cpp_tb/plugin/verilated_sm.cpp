@@ -51,6 +51,7 @@ class VerilatedSm final : public RtlSm {
       wire_trace_->dump(inputs.cycle, *vcd_);
     }
     sample(inputs);
+    if (insides_ != nullptr) sample_insides(*rtl_, *std::exchange(insides_, nullptr));
     set_clock(true);
     if (context_.gotError()) {
       throw Error("an assertion in the RTL failed in cycle {} on SM {}", inputs.cycle, sm_);
@@ -68,13 +69,7 @@ class VerilatedSm final : public RtlSm {
 
   void watch_writes() override { outputs_.writes = &writes_; }
 
-  void look_inside(uint64_t /*cycle*/, SmInsides& insides) override {
-    if (std::exchange(rtl_->inspect, 1) == 0) {
-      Verilated::threadContextp(&context_);
-      rtl_->eval();
-    }
-    sample_insides(*rtl_, insides);
-  }
+  void look_inside(uint64_t /*cycle*/, SmInsides& insides) override { insides_ = &insides; }
 
   void trace_wires(std::string* vcd) override { vcd_ = vcd; }
 
@@ -90,7 +85,6 @@ class VerilatedSm final : public RtlSm {
     Verilated::threadContextp(&context_);
     rtl_.reset();
     rtl_ = std::make_unique<Vsm_tb>(&context_);
-    rtl_->inspect = 0;
     rtl_->sm_number = sm_;
     rtl_->policy = static_cast<uint8_t>(settings_.policy);
     rtl_->group_warps = settings_.group_warps;
@@ -135,6 +129,7 @@ class VerilatedSm final : public RtlSm {
   void drive(const SmInputs& inputs) {
     Vsm_tb& rtl = *rtl_;
     rtl.cycle = inputs.cycle;
+    rtl.inspect = insides_ != nullptr;
     rtl.credits = inputs.credits;
     rtl.grid_start = inputs.grid_start != nullptr;
     if (const GridStart* start = inputs.grid_start) {
@@ -264,6 +259,7 @@ class VerilatedSm final : public RtlSm {
   std::unique_ptr<Vsm_tb> rtl_;
   std::unique_ptr<WireTrace> wire_trace_;
   std::string* vcd_ = nullptr;
+  SmInsides* insides_ = nullptr;  // For the next step to fill.
   SmOutputs outputs_;
   MemoryRequest request_;
   AccessProbe access_;

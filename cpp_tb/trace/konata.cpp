@@ -70,7 +70,9 @@ void log_life(KonataLog& log, size_t id, const Life& life, const CodeLine& line)
                      life.seat.block, life.lanes, life.issue, life.scheduler, life.port));
   std::string wait;
   for (const auto& [condition, cycle] : life.waits) {
-    wait = words_for(kWarpConditionNames, condition).substr(0, 3);
+    wait = condition == WarpCondition::Ready
+               ? "rdy"
+               : words_for(kWarpConditionNames, condition).substr(0, 3);
     log.at(cycle, fmt::format("S\t{}\t1\t{}", id, wait));
   }
   if (!wait.empty()) log.at(life.issue, fmt::format("E\t{}\t1\t{}", id, wait));

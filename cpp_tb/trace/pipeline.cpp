@@ -95,7 +95,7 @@ void Pipeline::follow_results(const Snapshot& now, unsigned slot) {
     if (decoded.unit == Unit::Memory && life->passes != 0) {
       const sm::RegisterSet pending{
           .flags = board.pending_flags, .wide = true, .registers = board.pending_registers};
-      life->ended = !decoded.writes.overlaps(pending);
+      life->ended = board.condition == WarpCondition::Absent || !decoded.writes.overlaps(pending);
       if (!decoded.writes.empty()) life->end = now.cycle + (life->ended ? 0 : 1);
       return life->ended;
     }

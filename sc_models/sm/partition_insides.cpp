@@ -16,9 +16,10 @@ void Partition::look_inside(uint64_t cycle, SmInsides& insides) const {
       .constant_parked = state_.constant_parked,
       .owing = replay_timers_.owing()};
   for (unsigned warp = 0; warp < kMaxSchedulerWarps && warp * schedulers_ < kMaxWarps; ++warp) {
-    const RegisterSet pending = scoreboard_.pending(warp);
-    insides.warps[slot_of(warp)] = {masks.condition(warp), static_cast<uint16_t>(pending.flags),
-                                    pending.registers};
+    SmInsides::Warp& shown = insides.warps[slot_of(warp)];
+    shown.condition = masks.condition(warp);
+    if (shown.condition != WarpCondition::Absent)
+      scoreboard_.show(warp, shown.pending_registers, shown.pending_flags);
   }
 
   SmInsides::Partition& partition = insides.partitions[index_];

@@ -54,13 +54,13 @@ class Scoreboard : public sc_module {
     return state_.own[0][warp].empty() && state_.own[1][warp].empty();
   }
 
-  RegisterSet pending(unsigned warp) const {  // On either path.
-    RegisterSet all;
-    for (const auto& path : state_.own) {
-      all.add(path[warp].arithmetic);
-      all.add(path[warp].memory);
-    }
-    return all;
+  // For waveforms: all that is pending on either path.
+  void show(unsigned warp, std::array<uint64_t, 4>& registers, uint16_t& flags) const {
+    const auto& [a, b] = state_.own[0][warp];
+    const auto& [c, d] = state_.own[1][warp];
+    for (unsigned i = 0; i < registers.size(); ++i)
+      registers[i] = a.registers[i] | b.registers[i] | c.registers[i] | d.registers[i];
+    flags = a.flags | b.flags | c.flags | d.flags;
   }
 
  private:
