@@ -1,4 +1,5 @@
 // What a waveform shows of an SM beyond its probe. Both SMs fill it from their own state.
+// SmModel::look_inside() comes before a step, and the result is there once that step has run.
 #pragma once
 
 #include <array>

@@ -52,6 +52,7 @@ class Tracer::TracedSm final : public SmModel {
  private:
   // Also for an assertion that failed, whose own cycle the RTL did not finish.
   void keep_difference() {
+    if (sm_.twin->cycles().empty()) return;
     const uint64_t cycle = sm_.twin->cycles().back();
     if (sm_.wires != nullptr) sm_.wires->trace_wires(nullptr);
     try {

@@ -80,15 +80,14 @@ void Wires::declare(std::string_view line, FstWriter& fst, FstWriter::Handle clo
   const std::string_view name = take_until(line, ' ');
   if (name == "clk_i") return fst.declare_alias(name, clock);
 
-  // Verilator gives equal signals one code, and the first of them decides how all are shown.
-  if (const auto known = wires_.find(code); known != wires_.end()) {
-    const Wire& wire = known->second;
-    fst.declare_alias(wire.spelling != nullptr ? name : name_and_range, wire.handle);
-  } else if (const EnumSignal* named = find_enum(name, bits)) {
-    wires_[code] = {fst.declare(name, FstWriter::kText), named->spelling};
-  } else {
-    wires_[code] = {fst.declare(name_and_range, bits)};
-  }
+  // Verilator gives equal signals one code, though one may be an enum and another not.
+  const EnumSignal* named = find_enum(name, bits);
+  const Spelling spelling = named != nullptr ? named->spelling : nullptr;
+  const std::string_view shown = named != nullptr ? name : name_and_range;
+  std::vector<Wire>& equals = wires_[code];
+  const auto known = std::ranges::find(equals, spelling, &Wire::spelling);
+  if (known != equals.end()) return fst.declare_alias(shown, known->handle);
+  equals.push_back({fst.declare(shown, named != nullptr ? FstWriter::kText : bits), spelling});
 }
 
 // A change is "1#a" for one bit, and "b0110 #a" for several.
@@ -101,11 +100,12 @@ void Wires::copy_changes(std::string_view vcd, FstWriter& fst) const {
     if (value == "b") value = take_until(line, ' ');
     const auto found = wires_.find(std::string(line));
     if (found == wires_.end()) continue;
-    const Wire& wire = found->second;
-    if (wire.spelling != nullptr) {
-      fst.set(wire.handle, wire.spelling(std::stoul(std::string(value), nullptr, 2)));
-    } else {
-      fst.set(wire.handle, value);
+    for (const Wire& wire : found->second) {
+      if (wire.spelling != nullptr) {
+        fst.set(wire.handle, wire.spelling(std::stoul(std::string(value), nullptr, 2)));
+      } else {
+        fst.set(wire.handle, value);
+      }
     }
   }
 }

@@ -1,10 +1,10 @@
 // Copies the RTL's own signals into a waveform, from the VCD text that Verilator makes of them.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "cpp_tb/trace/fst_writer.h"
 
@@ -27,7 +27,7 @@ class Wires {
 
   void declare(std::string_view line, FstWriter& fst, FstWriter::Handle clock);
 
-  std::unordered_map<std::string, Wire> wires_;  // By VCD's code.
+  std::unordered_map<std::string, std::vector<Wire>> wires_;  // By VCD's code.
 };
 
 }  // namespace smx::trace
