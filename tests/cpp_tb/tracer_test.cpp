@@ -28,9 +28,10 @@ class Tracing : public CommandTest {
         trace::Speller{[](const Instruction& in, uint32_t pc) { return disassemble(in, pc); },
                        [](const std::string& symbol) { return symbol; }});
     const SmFactory make_sm = [&](const Settings& same, unsigned sm) {
-      return tracer->attach(
-          sm, make_systemc_sm(same, sm),
-          plugin.empty() ? nullptr : RtlPlugin(soak::plugin_path(plugin)).make_sm(same, sm));
+      return tracer->attach(sm, make_systemc_sm(same, sm),
+                            plugin.empty()
+                                ? nullptr
+                                : wrap_rtl(RtlPlugin(soak::plugin_path(plugin)).make_sm(same, sm)));
     };
     RunOptions options;
     options.observers = {tracer.get()};
@@ -75,6 +76,9 @@ class Tracing : public CommandTest {
     }
   }
 
+  std::function<std::unique_ptr<RtlSm>(std::unique_ptr<RtlSm>)> wrap_rtl = [](auto rtl) {
+    return rtl;
+  };
   std::unique_ptr<trace::Tracer> tracer;
   std::unique_ptr<Chip> chip;
 };
@@ -107,6 +111,37 @@ TEST_F(Tracing, ADifferenceShowsTheScoreboardBitThatWasClearedEarly) {
   EXPECT_EQ(dump.at("sm.partition0.dispatch_port0.instruction", cycle), "w0 IADD R0, R41, 3");
   EXPECT_EQ(count_of(files.view, "{SystemC} systemc.partition0.scoreboard.w0\n"), 1);
   EXPECT_EQ(count_of(files.view, "{SystemC} systemc.partition0.alu"), 0);
+}
+
+// Stands in for an RTL whose assertion fails when it first issues.
+class AssertingSm final : public RtlSm {
+ public:
+  explicit AssertingSm(std::unique_ptr<SmModel> sm) : sm_(std::move(sm)) {}
+  const SmOutputs& step(const SmInputs& inputs) override {
+    const SmOutputs& outputs = sm_->step(inputs);
+    if (outputs.issue[0].count != 0) throw Error("{}", inputs.cycle);
+    return outputs;
+  }
+  void reset() override { sm_->reset(); }
+  void watch_writes() override { sm_->watch_writes(); }
+  void trace_wires(std::string* /*vcd*/) override {}
+
+ private:
+  std::unique_ptr<SmModel> sm_;
+};
+
+TEST_F(Tracing, AFailedAssertionLeavesTheCyclesBeforeIt) {
+  wrap_rtl = [](auto rtl) { return std::make_unique<AssertingSm>(std::move(rtl)); };
+  build({}, "k40", "libsmx_rtl.so");
+  try {
+    launch("NOP\nEXIT");
+    FAIL() << "the run went on";
+  } catch (const Error& error) {
+    ASSERT_NE(tracer->first_difference(), nullptr);
+    const auto& [sm, cycle, files] = *tracer->first_difference();
+    EXPECT_EQ(std::to_string(cycle), error.what());
+    EXPECT_EQ(dump_of(files).last_cycle(), cycle - 1);
+  }
 }
 
 TEST_F(Tracing, ChoosesAKernelsFirstLaunch) {
