@@ -151,6 +151,7 @@ void check_settings(const Settings& settings) {
 
 std::vector<SettingRow> setting_rows(const Settings& settings) {
   std::vector<SettingRow> rows;
+  rows.reserve(kRows.size());
   for (const Row& row : kRows) {
     rows.push_back(
         {std::string(row.key), row.text(settings), row.allowed(), std::string(row.meaning)});
