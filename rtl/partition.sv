@@ -71,8 +71,7 @@ module partition
     // The probe.
     output logic [Warps-1:0]       resident_o,
     output issue_probe_t           issue_o,
-    output result_t                results_o[WritePorts],
-    output pair_t [WritePorts-1:0] values_o
+    output result_t                results_o[WritePorts]
 );
   logic  launch;
   warp_t launch_warp;
@@ -312,6 +311,7 @@ module partition
   logic [1:0] dispatch;
   operands_t first_operands, second_operands;
   lanes_t saved_registers, saved_paths;
+  pair_t [WritePorts-1:0] values;  // Of results_o.
 
   assign instructions[0] = first;
   assign instructions[1] = second;
@@ -369,7 +369,7 @@ module partition
       .picked_i       (picked),
       .predicates_o   (predicates),
       .result_i       (results_o),
-      .values_i       (values_o)
+      .values_i       (values)
   );
 
   // ---- Execution -------------------------------------------------------------------------------
@@ -393,7 +393,7 @@ module partition
         .first_operands_i (first_operands),
         .second_operands_i(second_operands),
         .result_o         (results_o[UnitPorts[unit]]),
-        .values_o         (values_o[UnitPorts[unit]])
+        .values_o         (values[UnitPorts[unit]])
     );
   end
 
@@ -470,8 +470,8 @@ module partition
   assign results_o[PortSharedAlu] = shared_alu_result;
   assign results_o[PortMemoryLow] = memory_low;
   assign results_o[PortMemoryHigh] = memory_high;
-  assign values_o[PortSharedAlu] = shared_alu_values_i;
-  assign values_o[PortMemoryHigh:PortMemoryLow] = memory_values_i;
+  assign values[PortSharedAlu] = shared_alu_values_i;
+  assign values[PortMemoryHigh:PortMemoryLow] = memory_values_i;
 
   // An arithmetic result is released as it is written. A load is written pass by pass, and the
   // load/store unit releases it later.

@@ -45,7 +45,6 @@ module sm
     output lookup_e                fetch_o           [Schedulers],
     output issue_probe_t           issue_o           [Schedulers],
     output result_t                results_o         [Schedulers][WritePorts],
-    output pair_t [WritePorts-1:0] values_o          [Schedulers],
     output memory_event_e          memory_event_o,
     output tag_t                   memory_tag_o,
     output logic                   request_buffered_o,
@@ -244,8 +243,7 @@ module sm
         .outcome_i           (outcome),
         .resident_o          (resident_o[i*SchedulerWarps+:SchedulerWarps]),
         .issue_o             (issue_o[i]),
-        .results_o           (results_o[i]),
-        .values_o            (values_o[i])
+        .results_o           (results_o[i])
     );
 
     assign memory_push[i] = outbound[i] && outbound_operation[i].unit == UnitMemory;

@@ -124,7 +124,6 @@ module sm_tb
   logic [Warps-1:0] resident;
   issue_probe_t issue[Schedulers];
   result_t results[Schedulers][WritePorts];
-  pair_t [WritePorts-1:0] values[Schedulers];
   operation_t head;
 
   policy_config_t scheduling;
@@ -191,7 +190,6 @@ module sm_tb
       .fetch_o             (issue_fetch),
       .issue_o             (issue),
       .results_o           (results),
-      .values_o            (values),
       .memory_event_o      (memory_event),
       .memory_tag_o        (memory_tag),
       .request_buffered_o  (request_buffered),
@@ -252,7 +250,8 @@ module sm_tb
           write_width[i][port] = result.tag.destination.width;
           write_predicate[i][port] = result.tag.destination.predicate;
           write_predicate_value[i][port] = result.predicate;
-          write_values[i][port] = values[i][port];
+          // A port for these would have Verilator copy them all in every cycle.
+          write_values[i][port] = u_sm.g_partition[i].u_partition.values[port];
         end
       end
     end

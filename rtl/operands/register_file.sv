@@ -48,25 +48,42 @@ module register_file
   endfunction
 
   // A warp's two paths may write different lanes of a register or predicate in the same cycle. The
-  // later port's write is the one that lands, so it carries the earlier one's lanes too.
-  function automatic logic is_other_path(int earlier, int port);
-    return earlier < port && result_i[earlier].valid &&
-        result_i[earlier].tag.warp == result_i[port].tag.warp &&
-        result_i[earlier].tag.path != result_i[port].tag.path;
-  endfunction
+  // later port's write is the one that lands, so it carries the lanes of that rival too. The two
+  // memory ports come last, and serve one path.
+  typedef struct packed {
+    logic       exists;
+    logic [2:0] port;
+  } rival_t;
 
-  // That earlier port, or this one if there is none.
-  function automatic logic [2:0] rival(int port, register_t number);
-    logic [2:0] found = 3'(port);
-    if (result_i[port].lanes != '1) begin
-      for (int earlier = 0; earlier < PortMemoryLow; earlier++) begin
-        if (is_other_path(earlier, port) && covers(result_i[earlier].tag.destination, number)) begin
-          found = 3'(earlier);
+  rival_t [WritePorts-1:0][1:0] register_rivals;  // For the low and the high register.
+  rival_t [WritePorts-1:0] predicate_rivals;
+
+  always_comb begin
+    automatic logic path_1_writes = 1'b0;
+    automatic logic [2:0] later = '0, earlier = '0;
+    automatic tag_t ours = '0, theirs = '0;
+    register_rivals  = '0;
+    predicate_rivals = '0;
+    for (int port = 0; port < WritePorts; port++) begin
+      path_1_writes |= result_i[port].valid && result_i[port].tag.path;
+    end
+    if (path_1_writes) begin
+      for (int pair = 0; pair < WritePorts * ExecutionPorts; pair++) begin
+        {later, earlier} = {3'(pair / ExecutionPorts), 3'(pair % ExecutionPorts)};
+        {ours, theirs} = {result_i[later].tag, result_i[earlier].tag};
+        if (earlier < later && result_i[earlier].valid && theirs.warp == ours.warp) begin
+          for (int high = 0; high < 2; high++) begin
+            if (covers(theirs.destination, ours.destination.number | register_t'(high))) begin
+              register_rivals[later][high] = '{1'b1, earlier};
+            end
+          end
+          if (theirs.destination.predicate == ours.destination.predicate) begin
+            predicate_rivals[later] = '{1'b1, earlier};
+          end
         end
       end
     end
-    return found;
-  endfunction
+  end
 
   row_t command_row;
   logic [1:0] command_bank;
@@ -90,12 +107,12 @@ module register_file
           automatic register_t number = d.number | register_t'(high);
           automatic row_t row = row_of(result_i[port].tag.register_base, number);
           if (d.width != 0 && register_bank(number) == bank) begin
+            automatic rival_t rival = register_rivals[port][high];
             automatic mask_t lanes = result_i[port].lanes;
             automatic lanes_t value = merge(rows_q[row], values_i[port][high], lanes);
-            automatic logic [2:0] other = rival(port, number);
-            if (other != 3'(port)) begin
-              automatic logic its_high = result_i[other].tag.destination.number != number;
-              value = merge(value, values_i[other][its_high], result_i[other].lanes);
+            if (rival.exists) begin
+              automatic logic its_high = result_i[rival.port].tag.destination.number != number;
+              value = merge(value, values_i[rival.port][its_high], result_i[rival.port].lanes);
             end
             rows_q[row] <= value;
           end
@@ -129,12 +146,10 @@ module register_file
         automatic logic [3:0] index = result_i[port].tag.destination.predicate;
         automatic mask_t lanes = result_i[port].lanes;
         automatic mask_t value = result_i[port].predicate & lanes;
-        for (int earlier = 0; earlier < PortMemoryLow; earlier++) begin
-          automatic destination_t theirs = result_i[earlier].tag.destination;
-          if (is_other_path(earlier, port) && theirs.predicate == index) begin
-            lanes |= result_i[earlier].lanes;
-            value |= result_i[earlier].predicate & result_i[earlier].lanes;
-          end
+        if (predicate_rivals[port].exists) begin
+          automatic result_t rival = result_i[predicate_rivals[port].port];
+          lanes |= rival.lanes;
+          value |= rival.predicate & rival.lanes;
         end
         predicates_q[warp][index] <= (predicates_q[warp][index] & ~lanes) | value;
       end
