@@ -73,10 +73,11 @@ lint: packages tests-on ## Check the format of all code, and lint the C++, the R
 	$(BUILD) all smx_lint_rtl
 	scripts/lint.sh build
 
-bench: packages nvcc ## Time the five workloads on MODELS, against GPGPU-Sim
+bench: packages nvcc ## Time five workloads on MODELS against GPGPU-Sim, then every feature, or ONLY those named
 	$(SMX) nvcc --version >/dev/null
-	$(BUILD) smx_bench smx_kernels $(call rtl_for,$(MODELS))
-	build/bin/smx_bench $(SMX) build/kernels kernels/peer_times $(MODELS)
+	$(BUILD) smx_bench smx_kernels smx_bench_programs smx_rtl
+	$(if $(ONLY),,build/bin/smx_bench $(SMX) build/kernels kernels workloads $(MODELS))
+	build/bin/smx_bench $(SMX) build/kernels kernels features $(ONLY)
 
 study: packages nvcc ## Run the study set under every scheduling policy; STUDY=quick is smaller
 	$(SMX) nvcc --version >/dev/null

@@ -1,4 +1,4 @@
-# The tools of `make validate` and `make bench`, and the CUDA programs built for tests and timing.
+# The tools of `make validate`, and the CUDA programs built for tests and timing.
 smx_library(smx_forms SOURCES conformance/*.cpp)
 target_compile_options(smx_forms PRIVATE -O0)  # Its tables take longer to optimise than to run.
 add_executable(smx_write_kernels tools/write_kernels.cpp)
@@ -7,8 +7,6 @@ file(GLOB sources CONFIGURE_DEPENDS tools/compare/*.cpp)
 add_executable(smx_compare_records ${sources})
 smx_compile_by_folder(smx_compare_records)
 target_link_libraries(smx_compare_records PRIVATE smx_forms smx_assembly smx_host)
-add_executable(smx_bench tools/bench.cpp)
-target_link_libraries(smx_bench PRIVATE smx_host)
 add_library(smx_log_copies OBJECT tools/log_copies.cpp)
 target_link_libraries(smx_log_copies PRIVATE smx_options)
 

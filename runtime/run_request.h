@@ -14,7 +14,7 @@ struct RunRequest {
   std::string gpu = "k40";
   std::string set;  // KEY=VALUE pairs, with commas between.
   std::string rtl_sms;
-  std::string threads = "1";
+  std::string threads = "auto";
   std::string max_cycles;
   std::string stats;
   std::string report;
@@ -49,7 +49,8 @@ inline constexpr std::array kRunOptions{
     RunOption{&RunRequest::set, "--set", "SMX_SET", "KEY=VALUE", "Change a setting; repeatable"},
     RunOption{&RunRequest::rtl_sms, "--rtl-sms", "SMX_RTL_SMS", "LIST",
               "With rtl or cosim, the SMs that are RTL, as in 0,2-4; the rest are SystemC"},
-    RunOption{&RunRequest::threads, "--threads", "SMX_THREADS", "N", "Host threads that step SMs"},
+    RunOption{&RunRequest::threads, "--threads", "SMX_THREADS", "N",
+              "Host threads that step SMs; auto uses up to 8 whenever that is faster"},
     RunOption{&RunRequest::max_cycles, "--max-cycles", "SMX_MAX_CYCLES", "N",
               "Stop after N cycles of kernel time; with func, N warp instructions"},
     RunOption{&RunRequest::stats, "--stats", "SMX_STATS", "FILE.json", "Write every counter", true},

@@ -93,7 +93,8 @@ ModelOptions options_for(const RunRequest& request, const Settings& settings) {
   }
   if (!request.stats.empty()) check_output("--stats", request.stats, ".json");
   parse_report(request, settings);
-  options.run.threads = parse_number("--threads", request.threads, 1, kMaxThreads);
+  options.run.threads =
+      request.threads == "auto" ? 0 : parse_number("--threads", request.threads, 1, kMaxThreads);
   if (!request.max_cycles.empty())
     options.run.max_cycles = parse_number("--max-cycles", request.max_cycles, 1, INT64_MAX);
   options.run.warn = say_warning;

@@ -110,7 +110,7 @@ class KernelFault : public Error {
 struct RunOptions {
   // Of kernel time, or warp instructions in the functional model. 0 is no limit.
   uint64_t max_cycles = 0;
-  unsigned threads = 1;                            // Host threads that may step SMs.
+  unsigned threads = 1;  // Host threads that step SMs. With 0, several do whenever that is faster.
   const std::atomic<bool>* interrupted = nullptr;  // Stops the running grid soon after it is set.
   std::function<void(const std::string&)> warn{};
   // Called many times a second while a kernel runs.

@@ -80,7 +80,8 @@ PointRun::PointRun(const Batch& batch, const Point& point, std::string work_fold
     command_.insert(command_.end(), {"--max-cycles", batch.max_cycles});
   command_.insert(command_.end(), point.program.begin(), point.program.end());
   Command with_statistics = command_;
-  with_statistics.insert(with_statistics.begin() + 2, {"--stats", statistics_.path()});
+  with_statistics.insert(with_statistics.begin() + 2,
+                         {"--stats", statistics_.path(), "--threads", "1"});
 
   const std::string start = link_inputs(point, batch.home, work_folder_);
   std::array<int, 2> pipe{};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -13,7 +12,7 @@
 #include "sc_models/chip/dram_channel.h"
 #include "sc_models/chip/l2_slice.h"
 #include "sc_models/chip/rdma_port.h"
-#include "sc_models/chip/sm_port.h"
+#include "sc_models/chip/sm_stepper.h"
 
 namespace smx {
 namespace {
@@ -61,7 +60,8 @@ struct Chip::Parts {
         crossbar("crossbar", settings, clock),
         copy_engine("copy_engine", settings),
         rdma("rdma", settings, clock, memory, chip.copy_engines(), copy_engine,
-             [&chip] { chip.notice_host(); }) {
+             [&chip] { chip.notice_host(); }),
+        stepper(ports, chip.options().threads) {
     copy_engine.to_crossbar.bind(crossbar.from_clients);
     for (unsigned sm = 0; sm < settings.sm_count; ++sm) {
       SmModel& model = *sms.emplace_back(make_sm(settings, sm));
@@ -96,6 +96,7 @@ struct Chip::Parts {
   std::deque<SmPort> ports;
   std::deque<DramChannel> channels;
   std::deque<L2Slice> slices;
+  SmStepper stepper;
 
   std::vector<uint64_t> senders;  // For each cycle of a window, a set of SMs.
 };
@@ -106,9 +107,7 @@ Chip::Chip(const sc_core::sc_module_name& name, const Settings& settings, RunOpt
       DeviceBase(settings, std::move(options), true),
       run_kernel_(std::move(run_kernel)),
       window_(shortcuts.run_ahead ? 2 * settings.link_latency : 1),
-      threads_(std::min(this->options().threads, settings.sm_count)),
       parts_(std::make_unique<Parts>(*this, this->settings(), memory(), make_sm, shortcuts.sleep)) {
-  if (threads_ > 1) threads_ = std::min(threads_, std::thread::hardware_concurrency());
   parts_->senders.resize(window_);
   copy_engines().on_copied = [this](const Copy& copy) {
     parts_->copy_engine.record(copy.address, copy.bytes,
@@ -234,7 +233,7 @@ bool Chip::step(const Goal& goal) {
   const uint64_t limit = cycle_limit();
   const bool interrupted = is_interrupted() && grids().busy_since() != kNever;
   if (interrupted || (present >= limit && agenda().next() > limit)) {
-    step_sms(present);  // Sleeping SMs count their stalls up to here.
+    parts_->stepper.run_until(present);  // Sleeping SMs count their stalls up to here.
     const KernelFault fault = stop(std::min(limit, std::max(present, agenda().now())));
     count_total_occupancy();
     throw KernelFault(fault);
@@ -260,7 +259,8 @@ bool Chip::step(const Goal& goal) {
 void Chip::run_window(uint64_t first, uint64_t end) {
   parts_->clock.advance_to(first);
   parts_->copy_engine.fill_l2();
-  step_sms(end);
+  parts_->stepper.begin_window();
+  parts_->stepper.run_until(end);
 
   // Nothing from the cycle of the earliest fault onward takes effect.
   const SmPort& first_to_fault = *std::min_element(
@@ -269,6 +269,7 @@ void Chip::run_window(uint64_t first, uint64_t end) {
       });
   const uint64_t good_end = std::min(end, first_to_fault.fault_cycle());
   pass_on_requests(good_end);
+  parts_->stepper.end_window();
   merge(
       parts_->ports, good_end, [](SmPort & port) -> auto& { return port.news(); },
       [](SmPort& port, const BlockMessage& news) { port.pass_on(news); });
@@ -280,21 +281,6 @@ void Chip::run_window(uint64_t first, uint64_t end) {
   if (first_to_fault.fault()) {
     parts_->clock.advance_to(end);
     std::rethrow_exception(first_to_fault.fault());
-  }
-}
-
-void Chip::step_sms(uint64_t end) {
-  std::deque<SmPort>& ports = parts_->ports;
-  const auto has_work = [end](const SmPort& port) { return port.next_event() < end; };
-  if (threads_ <= 1 || std::count_if(ports.begin(), ports.end(), has_work) <= 1) {
-    for (SmPort& port : ports) port.run_until(end);
-    return;
-  }
-#pragma omp parallel num_threads(threads_)
-  {
-    const DefaultFloatMode float_mode;
-#pragma omp for schedule(static, 1) nowait
-    for (size_t sm = 0; sm < ports.size(); ++sm) ports[sm].run_until(end);
   }
 }
 

@@ -66,7 +66,6 @@ class Chip : public sc_core::sc_module, public DeviceBase {
   uint64_t cycle_limit();
   bool step(const Goal& goal);
   void run_window(uint64_t first, uint64_t end);
-  void step_sms(uint64_t end);
   void pass_on_requests(uint64_t end);
   void charge_memory_to(ResidentGrid* grid);
   void look_for_deadlock(uint64_t cycle, bool host_waits);
@@ -74,7 +73,6 @@ class Chip : public sc_core::sc_module, public DeviceBase {
 
   std::function<void()> run_kernel_;
   unsigned window_;
-  unsigned threads_;
   std::unique_ptr<Parts> parts_;
   sc_core::sc_event wake_;
   sc_core::sc_event stepped_;

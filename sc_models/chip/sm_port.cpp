@@ -94,6 +94,7 @@ inline void SmPort::step() {
   }
   rest_cycle_ = works ? cycle_ + settle_cycles_ + 1 : rest_cycle_;
   ++cycle_;
+  ++steps_;
 }
 
 void SmPort::start_warp(const WarpLaunch& launch) {

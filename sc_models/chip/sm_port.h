@@ -49,6 +49,7 @@ class SmPort : public sc_core::sc_module {
   void pass_on(BlockMessage news);
 
   ProbeReader& probe() { return probe_; }
+  uint64_t steps() const { return steps_; }  // Cycles that were not skipped.
   uint64_t fault_cycle() const { return fault_cycle_; }
   std::exception_ptr fault() const { return fault_; }
   uint64_t last_service_reply() const { return last_service_reply_; }
@@ -78,6 +79,7 @@ class SmPort : public sc_core::sc_module {
   uint64_t cycle_ = 0;       // The next to run.
   uint64_t rest_cycle_ = 0;  // From here on, the SM changes only when it gets an input.
   uint64_t next_input_ = kNever;
+  uint64_t steps_ = 0;
   const SmOutputs* outputs_ = nullptr;  // Of the last step.
   uint8_t resident_warps_ = 0;
   uint64_t last_write_acknowledged_ = 0;
