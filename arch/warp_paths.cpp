@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "arch/kernel.h"
+#include "arch/vectorized.h"
 
 namespace smx {
 namespace {
@@ -18,6 +20,26 @@ Lanes only(LaneMask lanes, const Lanes& values) {
   Lanes kept{};
   for (const unsigned lane : SetBits(lanes)) kept[lane] = values[lane];
   return kept;
+}
+
+SMX_VECTORIZED void assign(Lanes& values, LaneMask lanes, uint32_t value) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    values[lane] ^= (values[lane] ^ value) & ones_for(lanes, lane);
+}
+
+LaneMask between(const Lanes& pcs, uint32_t begin, uint32_t end) {
+  LaneMask lanes = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    lanes |= static_cast<LaneMask>(pcs[lane] - begin < end - begin) << lane;
+  return lanes;
+}
+
+// The lowest PC of these lanes, and all the lanes that have it.
+SMX_VECTORIZED std::pair<uint32_t, LaneMask> lowest_of(const Lanes& pcs, LaneMask lanes) {
+  uint32_t lowest = std::numeric_limits<uint32_t>::max();
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    lowest = std::min(lowest, pcs[lane] | ~ones_for(lanes, lane));
+  return {lowest, between(pcs, lowest, lowest + 1)};
 }
 
 }  // namespace
@@ -73,11 +95,11 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
     }
   }
 
-  park(running, next);
+  assign(lane_pc_, running, next);
   active_ &= ~running;
   switch (opcode) {
     case Opcode::Bra:
-      park(guarded, target);
+      assign(lane_pc_, guarded, target);
       break;
     case Opcode::Brx:
       for (const unsigned lane : SetBits(guarded)) lane_pc_[lane] = a[lane] & kPcMask;
@@ -111,17 +133,11 @@ WarpPaths::Outcome WarpPaths::execute(const Instruction& instruction, uint32_t p
   // A path that takes in lanes from the other does not also split, so that only one inherits.
   if (instruction.side_length != 0 && alone && guarded != 0 && outcome.pc == next &&
       !outcome.inherits) {
-    side_ = {path ^ 1, target, (target + instruction.side_length) & kPcMask};
+    side_ = {path ^ 1, target, target + instruction.side_length};
     run(side_.path, guarded);
     return {.pc = target, .arrives = false, .splits = true, .inherits = true};
   }
   return outcome;
-}
-
-void WarpPaths::park(LaneMask lanes, uint32_t pc) {
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    lane_pc_[lane] = (lanes & bit(lane)) != 0 ? pc : lane_pc_[lane];
-  }
 }
 
 void WarpPaths::release_warp_syncs() {
@@ -138,30 +154,19 @@ void WarpPaths::release_warp_syncs() {
   }
 }
 
-LaneMask WarpPaths::parked_between(uint32_t begin, uint32_t end) const {
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    lanes |= lane_pc_[lane] >= begin && lane_pc_[lane] < end ? bit(lane) : 0;
-  }
-  return lanes & ~active_;
-}
-
 WarpPaths::Outcome WarpPaths::run_lowest_path(unsigned path) {
   const bool other_runs = active_ != 0;
   LaneMask runnable = live_ & ~at_barrier_ & ~at_warp_sync_;
   if (other_runs) {
-    runnable &= path == side_.path ? parked_between(side_.begin, side_.end)
-                                   : parked_between(0, side_.begin);
+    runnable &= ~active_ & (path == side_.path ? between(lane_pc_, side_.begin, side_.end)
+                                               : between(lane_pc_, 0, side_.begin));
   } else if ((runnable & ~yielded_) == 0) {
     yielded_ = 0;
   }
   if ((runnable & ~yielded_) == 0) return {.pc = 0, .arrives = false, .pauses = other_runs};
 
-  uint32_t lowest = std::numeric_limits<uint32_t>::max();
-  for (const unsigned lane : SetBits(runnable & ~yielded_))
-    lowest = std::min(lowest, lane_pc_[lane]);
-  const LaneMask there = runnable & parked_between(lowest, lowest + 1);
-  return {.pc = lowest, .arrives = false, .inherits = run(path, there)};
+  const auto [lowest, there] = lowest_of(lane_pc_, runnable & ~yielded_);
+  return {.pc = lowest, .arrives = false, .inherits = run(path, runnable & there)};
 }
 
 bool WarpPaths::run(unsigned path, LaneMask lanes) {

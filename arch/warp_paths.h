@@ -67,9 +67,7 @@ class WarpPaths {
   };
 
   LaneMask last_on(unsigned path) const { return path != 0 ? on_path_1_ : ~on_path_1_; }
-  void park(LaneMask lanes, uint32_t pc);
   void release_warp_syncs();
-  LaneMask parked_between(uint32_t begin, uint32_t end) const;
   Outcome run_lowest_path(unsigned path);
   bool run(unsigned path, LaneMask lanes);  // True if some last ran on the other path.
 

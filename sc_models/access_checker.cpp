@@ -1,8 +1,8 @@
 #include "sc_models/access_checker.h"
 
 #include "arch/service.h"
+#include "arch/vectorized.h"
 #include "sc_models/polling_loops.h"
-#include "sc_models/vectorized.h"
 
 namespace smx {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx {
 namespace {

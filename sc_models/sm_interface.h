@@ -223,6 +223,10 @@ class SmModel {
   // outputs, so the chip may skip those steps.
   virtual const SmOutputs& step(const SmInputs& inputs) = 0;
 
+  // After a step with none of those but a stall, a model may know better: without an input, every
+  // step before this cycle would give the same outputs, and may be skipped.
+  virtual uint64_t unchanged_before(uint64_t /*next_cycle*/) const { return 0; }
+
   // Returns to the state after construction.
   virtual void reset() = 0;
 

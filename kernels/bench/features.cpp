@@ -1,6 +1,7 @@
 // Times each feature on a small and a large input.
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 #include <iterator>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -26,6 +27,14 @@ std::vector<Command> read_features() {
   return rows;
 }
 
+// A command's peak memory starts at ours, so the launches' statistics are not kept.
+nlohmann::json read_totals(const std::string& path) {
+  const auto keeps = [](int depth, nlohmann::json::parse_event_t event, const nlohmann::json& key) {
+    return depth != 1 || event != nlohmann::json::parse_event_t::key || key == "total";
+  };
+  return nlohmann::json::parse(std::ifstream(path), keeps).at("total");
+}
+
 void time_feature(const std::string& smx, const Command& row, const std::string& size) {
   Command command{smx};
   for (const std::string& word : Command(row.begin() + 3, row.end()))
@@ -36,7 +45,7 @@ void time_feature(const std::string& smx, const Command& row, const std::string&
   fmt::print("{:<18} {:>8} {:>7.3f} {:>7.3f} {:>5.0f}", row[0], size, wall, outcome.cpu_seconds,
              outcome.peak_mib);
   if (simulates) {
-    const auto total = nlohmann::json::parse(read_file("stats.json")).at("total");
+    const nlohmann::json total = read_totals("stats.json");
     const double instructions = total.at("warp_instructions");
     const double cycles = total.value("cycles", 0.0);
     fmt::print(" {:>12.0f} {:>10.0f} {:>9.2f} {:>10.0f}", instructions, cycles,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx::profiler {
 

@@ -48,7 +48,7 @@ void ProbeReader::add_occupancy_to(Counters& counters) const {
   counters.resident_warp_cycles += residency_.warp_cycles;
 }
 
-bool ProbeReader::read_shared(const SmOutputs& out, uint64_t cycle) {
+ProbeReader::Activity ProbeReader::read_shared(const SmOutputs& out, uint64_t cycle) {
   return read<true>(out, cycle);
 }
 

@@ -40,8 +40,11 @@ class ProbeReader {
   void start_warp(const WarpLaunch& launch) { last_pc_[launch.warp] = launch.pc; }
   void notice_departures();
 
-  // Counts a cycle, and returns whether it showed anything at work. Throws KernelFault.
-  [[gnu::always_inline]] bool read(const SmOutputs& out, uint64_t cycle) {
+  // What a cycle showed: only stalls; stalls that time alone may end; or anything at work.
+  enum class Activity : uint8_t { None, Waiting, Work };
+
+  // Counts a cycle. Throws KernelFault.
+  [[gnu::always_inline]] Activity read(const SmOutputs& out, uint64_t cycle) {
     return tenants_.size() == 1 ? read<false>(out, cycle) : read_shared(out, cycle);
   }
   static bool shows_work(const SmOutputs& out);
@@ -80,8 +83,8 @@ class ProbeReader {
   };
 
   template <bool kShared>
-  [[gnu::always_inline]] bool read(const SmOutputs& out, uint64_t cycle);
-  bool read_shared(const SmOutputs& out, uint64_t cycle);
+  [[gnu::always_inline]] Activity read(const SmOutputs& out, uint64_t cycle);
+  Activity read_shared(const SmOutputs& out, uint64_t cycle);
   void look_at_issues(const SmOutputs& out);
   void check(const AccessProbe& access, uint64_t cycle);
 
@@ -98,7 +101,7 @@ class ProbeReader {
 };
 
 template <bool kShared>
-inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
+inline ProbeReader::Activity ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
   static constexpr std::array<uint64_t, 3> kIssuedLanes{0, kAllLanes, ~uint64_t{0}};
   unsigned work = static_cast<unsigned>(out.memory_event) | (out.request_buffered ? 1 : 0);
   unsigned issuing = 0;
@@ -123,7 +126,7 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
     stalls |= bit(stall);
     issuing |= (count + 1) / 2 << scheduler;
   }
-  work |= issuing | (stalls & kTimedStalls);
+  work |= issuing;
 
   unsigned all_notes = 0;
   for (const unsigned scheduler : SetBits(issuing)) {
@@ -147,7 +150,9 @@ inline bool ProbeReader::read(const SmOutputs& out, uint64_t cycle) {
   ++accessor_.seat.tenant->tally.memory_events[static_cast<unsigned>(out.memory_event)];
   if (all_notes >= kNeedsLook) [[unlikely]]
     look_at_issues(out);
-  return work != 0;
+  return work != 0                      ? Activity::Work
+         : (stalls & kTimedStalls) != 0 ? Activity::Waiting
+                                        : Activity::None;
 }
 
 }  // namespace smx

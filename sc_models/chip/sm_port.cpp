@@ -5,7 +5,7 @@
 #include <span>
 
 #include "arch/service.h"
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx {
 
@@ -36,7 +36,7 @@ void SmPort::abort() {
   link_.clear();
   slots_.clear();
   probe_.clear();
-  rest_cycle_ = 0;
+  rest_cycle_ = unchanged_before_ = 0;
   sent_ = passed_on_ = 0;
   service_replies_ = {};
   last_service_reply_ = 0;
@@ -75,11 +75,14 @@ inline void SmPort::step() {
   outputs_ = &out;
 
   // An SM without blocks may still finish a fetch or a write-back, which no counter includes.
-  bool works = slots_.taken() != 0 ? probe_.read(out, cycle_) : ProbeReader::shows_work(out);
+  using Activity = ProbeReader::Activity;
+  const Activity activity = slots_.taken() != 0            ? probe_.read(out, cycle_)
+                            : ProbeReader::shows_work(out) ? Activity::Work
+                                                           : Activity::None;
   if (!observers_.empty() && slots_.taken() != 0) [[unlikely]] {
     for (SmObserver* observer : observers_) observer->observe(cycle_, 1, out);
   }
-  works |= has_input | (out.resident_warps != resident_warps_);
+  bool works = activity == Activity::Work || has_input || out.resident_warps != resident_warps_;
   resident_warps_ = out.resident_warps;
   if (out.request != nullptr) {
     link_.send(*out.request, cycle_);
@@ -92,9 +95,30 @@ inline void SmPort::step() {
     if (out.blocks_done != 0 || slots_.is_switching()) observe_blocks(out);
     next_input_ = next_input();
   }
-  rest_cycle_ = works ? cycle_ + settle_cycles_ + 1 : rest_cycle_;
+  is_waiting_ = activity == Activity::Waiting;
+  rest_cycle_ = works || is_waiting_ ? cycle_ + settle_cycles_ + 1 : rest_cycle_;
   ++cycle_;
   ++steps_;
+  unchanged_before_ = works || !sleeps_ ? 0 : sm_.unchanged_before(cycle_);
+}
+
+void SmPort::repeat_until(uint64_t end) {
+  if (slots_.taken() != 0) {
+    probe_.repeat(*outputs_, end - cycle_);
+    for (SmObserver* observer : observers_) observer->observe(cycle_, end - cycle_, *outputs_);
+  }
+  cycle_ = end;
+}
+
+// Skips cycles before the SM is at rest, if its model vouches for them. All else goes on as if they
+// had been stepped, so that the models agree.
+bool SmPort::doze(uint64_t end) {
+  const uint64_t wake =
+      std::min({unchanged_before_, next_input_, end, is_waiting_ ? end : rest_cycle_});
+  if (wake <= cycle_) return false;
+  repeat_until(wake);
+  if (is_waiting_) rest_cycle_ = wake + settle_cycles_;
+  return true;
 }
 
 void SmPort::start_warp(const WarpLaunch& launch) {
@@ -120,15 +144,12 @@ void SmPort::observe_blocks(const SmOutputs& out) {
 // Skips the cycles in which the resting SM gets no input, and returns whether there were any.
 bool SmPort::sleep(uint64_t end) {
   if (next_input_ <= cycle_) return false;
-  const uint64_t wake = std::min(next_input_, end);
   if (slots_.taken() != 0) {
     // No other block can free these, and nothing is on its way.
     if (!awaits_chip()) throw probe_.deadlock_fault();
     if (!sleeps_) return false;
-    probe_.repeat(*outputs_, wake - cycle_);
-    for (SmObserver* observer : observers_) observer->observe(cycle_, wake - cycle_, *outputs_);
   }
-  cycle_ = wake;
+  repeat_until(std::min(next_input_, end));
   return true;
 }
 
@@ -136,7 +157,9 @@ bool SmPort::sleep(uint64_t end) {
 SMX_VECTORIZED void SmPort::run_cycles(uint64_t end) noexcept {
   try {
     while (cycle_ < end) {
-      if (cycle_ < rest_cycle_ || !sleep(end)) step();
+      const bool skips =
+          cycle_ >= rest_cycle_ ? sleep(end) : cycle_ < unchanged_before_ && doze(end);
+      if (!skips) step();
     }
   } catch (...) {
     fault_cycle_ = cycle_;

@@ -64,6 +64,8 @@ class SmPort : public sc_core::sc_module {
   void start_warp(const WarpLaunch& launch);
   void observe_blocks(const SmOutputs& out);
   bool awaits_chip() const { return !link_.idle() || slots_.is_switching(); }
+  void repeat_until(uint64_t end);
+  bool doze(uint64_t end);
   bool sleep(uint64_t end);
 
   const CycleClock& clock_;
@@ -79,6 +81,8 @@ class SmPort : public sc_core::sc_module {
   uint64_t cycle_ = 0;       // The next to run.
   uint64_t rest_cycle_ = 0;  // From here on, the SM changes only when it gets an input.
   uint64_t next_input_ = kNever;
+  uint64_t unchanged_before_ = 0;  // As the model last said.
+  bool is_waiting_ = false;        // The last step showed a stall that time alone may end.
   uint64_t steps_ = 0;
   const SmOutputs* outputs_ = nullptr;  // Of the last step.
   uint8_t resident_warps_ = 0;

@@ -46,11 +46,12 @@ void Interpreter::run_warp(FunctionalBlock& block, FunctionalWarp& warp) {
     if (warp.pc - entry_pc_ >= code_size_) throw jumped_out(warp.pc);
     const Operation* const first = operations_ + (warp.pc - entry_pc_);
     const Operation* operation = first;
+    const int inactive = active == kAllLanes ? 0 : std::popcount(~active);
     LaneMask guarded = 0;
     for (;; ++operation) {
       const Instruction& in = operation->instruction;
       guarded = active & warp.state.read(in.guard);
-      if (guarded != kAllLanes) idle_lanes_ += std::popcount(~guarded);
+      idle_lanes_ += guarded == active ? inactive : std::popcount(~guarded);
       if (operation->kind == Kind::Arithmetic) [[likely]] {
         if (guarded != 0) operation->execute(in, warp.state, guarded, operation->scalar);
       } else if (operation->kind == Kind::Memory) {

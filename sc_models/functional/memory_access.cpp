@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "arch/service.h"
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx {
 namespace {

@@ -1,6 +1,6 @@
 #include "sc_models/sm/address_unit.h"
 
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx::sm {
 

@@ -1,6 +1,7 @@
 // Holds items until the cycle in which they are due.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
@@ -11,7 +12,16 @@ namespace smx::sm {
 template <typename Item, unsigned Depth>
 class DelayLine {
  public:
-  void add(uint64_t due, const Item& item) { slots_[due % Depth].push_back(item); }
+  void add(uint64_t due, const Item& item) {
+    slots_[due % Depth].push_back(item);
+    latest_ = std::max(latest_, due);
+  }
+
+  // The first cycle from this one on with an item, or else one that never comes.
+  uint64_t next_due(uint64_t cycle) const {
+    while (cycle <= latest_ && slots_[cycle % Depth].empty()) ++cycle;
+    return cycle <= latest_ ? cycle : ~uint64_t{0};
+  }
 
   const std::vector<Item>& due_at(uint64_t cycle) const { return slots_[cycle % Depth]; }
 
@@ -23,6 +33,7 @@ class DelayLine {
   }
 
  private:
+  uint64_t latest_ = 0;
   std::array<std::vector<Item>, Depth> slots_;
 };
 

@@ -28,6 +28,7 @@ class LoadStoreUnit : public sc_module {
 
   void reset();
   void start_grid(const GridStart& start);
+  bool idle() const { return memory_queue_.empty() && request_buffer_.empty() && !flushing_; }
   MemoryQueue& queue() { return memory_queue_; }
 
   // Serves the miss register that the reply's tag names. If another waits for the same line, the

@@ -30,6 +30,8 @@ class MemoryQueue : public sc_module {
   // Every scheduler may issue a memory instruction in a cycle, or none may, so none can starve.
   bool open() const { return count_ + schedulers_ <= kDepth; }
 
+  bool empty() const { return count_ == 0; }
+
   MemoryInstruction& push() { return entries_[(first_ + count_++) % kDepth]; }
 
   const MemoryInstruction* head(uint64_t cycle) const {

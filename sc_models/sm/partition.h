@@ -41,6 +41,12 @@ class Partition : public sc_module, public InHugePages {
   void memory_pass(const LoadStoreUnit::Progress& pass);
   void release(const Issued& done);
   void launch(const WarpLaunch& launch);
+  // The first cycle in which it may act, unless the rest of the SM does first.
+  uint64_t next_event() const {
+    return (divergence_.resolving()[0] | divergence_.resolving()[1] | state_.done) != 0
+               ? 0
+               : rest_.until;
+  }
   Policy& policy() { return scheduler_.policy(); }
 
   void look_inside(uint64_t cycle, SmInsides& insides) const;

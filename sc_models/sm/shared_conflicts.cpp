@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sc_models/vectorized.h"
+#include "arch/vectorized.h"
 
 namespace smx::sm {
 

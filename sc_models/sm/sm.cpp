@@ -2,6 +2,7 @@
 // others as it was at the start of the cycle.
 #include "sc_models/sm/sm.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,15 @@ class Sm final : public sc_module, public SmModel, public InHugePages {
     if (context_port_.in_use()) resident_warps_ -= context_port_.end_cycle();
     take(inputs);
     return outputs_;
+  }
+
+  uint64_t unchanged_before(uint64_t next_cycle) const override {
+    if (!load_store_unit_.idle() || holds_reply_ || context_port_.in_use() ||
+        constant_cache_.busy() || instruction_cache_.busy())
+      return 0;
+    uint64_t event = ~uint64_t{0};
+    for (const auto& partition : partitions_) event = std::min(event, partition->next_event());
+    return event <= next_cycle ? 0 : std::min(event, writeback_.next_event(next_cycle));
   }
 
   void reset() override {

@@ -50,6 +50,10 @@ class Writeback : public sc_module {
     return nullptr;
   }
 
+  uint64_t next_event(uint64_t cycle) const {
+    return watching_ ? cycle : releases_.next_due(cycle);
+  }
+
   template <typename Release>
   void release(uint64_t cycle, Release release) {
     releases_.take(cycle, release);

@@ -3,7 +3,7 @@
 
 #include "arch/lanes.h"
 
-// Compiles a function, and all that it calls, for each of them.
+// Compiles a function, and all that it calls, for each of them. It must not throw.
 #if defined(__x86_64__) && !defined(__clang__)
 #define SMX_VECTORIZED \
   [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
