@@ -70,7 +70,7 @@ synth: packages configure ## Synthesize the SM with Yosys, or one UNIT, and give
 
 lint: PACKAGES = clang-format clang-tidy node-typescript
 lint: packages tests-on ## Check the format of all code, and lint the C++, the RTL and the JavaScript
-	$(BUILD) all smx_lint_rtl
+	$(BUILD) all smx_bench smx_lint_rtl
 	scripts/lint.sh build
 
 bench: packages nvcc ## Time five workloads on MODELS against GPGPU-Sim, then every feature, or ONLY those named

@@ -15,6 +15,8 @@ bool is_run(const Offsets& offsets, LaneMask lanes) {
   if (shifted < 0xff || (shifted & (shifted + 1)) != 0) return false;
   using Word = decltype(offsets[0] + 0U);
   const Word start = offsets[first] - 4 * first;
+  const unsigned last = std::bit_width(lanes) - 1;
+  if (offsets[last] != start + 4 * last) return false;
   Word differences = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     differences |= (offsets[lane] ^ (start + 4 * lane)) & ones_for<Word>(lanes, lane);

@@ -1,6 +1,6 @@
-# make bench. Only it builds these programs.
+# make bench. Nothing here is built for the tests.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(smx_bench ${sources})
+add_executable(smx_bench EXCLUDE_FROM_ALL ${sources})
 smx_compile_by_folder(smx_bench)
 target_compile_options(smx_bench PRIVATE -O0)
 target_link_libraries(smx_bench PRIVATE smx_host nlohmann_json::nlohmann_json)

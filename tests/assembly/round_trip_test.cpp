@@ -37,6 +37,7 @@ Instruction random_instruction(size_t opcode, int pc, std::mt19937_64& random) {
   }
   if (in.opcode == Opcode::Iadd && in.modifiers.has(Modifier::NegateA))
     in.modifiers.set(Modifier::NegateB, 0);
+  in.side_length = 0;  // Only the loader sets it, and it has no text.
   in.bank %= kConstantBanks;
   if (in.form == Form::ConstantB) in.immediate -= in.immediate % (4 * row.b_width());
   if (in.form == Form::ConstantC) in.immediate -= in.immediate % (4 * row.c_width());

@@ -111,6 +111,7 @@ TEST_F(Wave, FollowsInstructionsThroughTheUnits) {
 // One test, since the first run builds the traced RTL.
 TEST_F(Wave, TheRtlHasTheSameValuesUnderTheSameNamesAndItsOwnWires) {
   setenv("XDG_CACHE_HOME", SMX_BINARY_DIR "/tests/cache", 1);
+  setenv("SMX_RTL_OPTIMISE", "-O0", 1);
   const auto totals = [](Command options) {
     options.insert(options.end(), {"--stats", "stats.json"});
     smx_run(options, kSaxpy);
