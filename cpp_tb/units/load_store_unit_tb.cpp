@@ -174,7 +174,12 @@ class Bench {
                     "an address", lane);
       }
     }
-    ++events[Event(dut_["event_o"].value())];
+    const auto event = Event(dut_["event_o"].value());
+    ++events[event];
+    const auto outcome = dut_["outcome_o"].as<PassOutcome>();
+    check_equal(outcome.filled, event == Event::Fill, "whether policies hear of a reply");
+    if (event == Event::L1Miss || event == Event::ReadOnlyMiss || event == Event::UncachedLoad)
+      check(outcome.missed != 0, "policies hear of each miss");
     replay_cycles += dut_["replay_cycles_o"].value();
     take_result();
     take_releases();

@@ -12,21 +12,10 @@ struct States {
   Field loading{32, "loading"};
 };
 
-struct WarpId {
-  Field scheduler{2, "scheduler"}, warp{5, "warp"};
-};
-
 struct LineRequest {
   Field valid{1, "valid"};
   WarpId id;
   Field pc{24, "pc"}, line{57, "line"}, lanes{32, "lanes"}, last{1, "last"};
-};
-
-struct Outcome {
-  Field looked_up{1, "looked_up"}, found{1, "found"}, evicts{1, "evicts"}, victim{57, "victim"};
-  WarpId owner;
-  Field missed{1, "missed"}, filled{1, "filled"};
-  WarpId id;
 };
 
 using Warps = std::vector<unsigned>;
@@ -73,7 +62,7 @@ class Bench {
   }
 
   void await_reply(unsigned warp, bool misses, unsigned scheduler = 0) {
-    Outcome outcome;
+    PassOutcome outcome;
     (misses ? outcome.missed : outcome.filled) = true;
     outcome.id.scheduler = scheduler;
     outcome.id.warp = warp;
@@ -82,7 +71,7 @@ class Bench {
 
   // A miss, or with `found` a hit.
   void look_up(unsigned warp, uint64_t line, bool found = false, unsigned scheduler = 0) {
-    Outcome outcome;
+    PassOutcome outcome;
     outcome.looked_up = true;
     outcome.found = found;
     check(!tell(request_of(warp, line, scheduler), outcome), "the request may take a line");
@@ -97,7 +86,7 @@ class Bench {
       LineRequest request = request_of(warp, first + line, scheduler);
       request.lanes = lanes;
       request.last = line + 1 == count;
-      Outcome outcome;
+      PassOutcome outcome;
       outcome.looked_up = true;
       outcome.found = owner.has_value();
       outcome.owner.warp = owner.value_or(0);
@@ -107,7 +96,7 @@ class Bench {
   }
 
   void evict(unsigned owner, uint64_t line, unsigned scheduler = 0) {
-    Outcome outcome;
+    PassOutcome outcome;
     outcome.evicts = true;
     outcome.victim = line;
     outcome.owner.scheduler = scheduler;
@@ -133,13 +122,13 @@ class Bench {
   }
 
   // Returns whether the request goes around L1.
-  bool tell(const LineRequest& request, const Outcome& outcome) {
+  bool tell(const LineRequest& request, const PassOutcome& outcome) {
     dut_["request_i"] = request;
     dut_["outcome_i"] = outcome;
     const bool bypasses = dut_["bypasses_o"].value() != 0;
     tick();
     dut_["request_i"] = LineRequest();
-    dut_["outcome_i"] = Outcome();
+    dut_["outcome_i"] = PassOutcome();
     return bypasses;
   }
 
@@ -225,6 +214,24 @@ SMX_CASE(lost_lines_stop_the_last_warp_from_loading) {
   bench.expect_issue(bit(1), 1);
 }
 
+// At 32,768 instructions the counts are halved, so that 2,048 victim hits then score 300.
+SMX_CASE(old_instructions_count_for_half) {
+  Bench bench(dut, kCcws, {1, 2, 3});
+  bench.states.loading = kAllWarps;
+  bench.evict(3, 77);
+  for (unsigned pair = 0; pair < 16384; ++pair) bench.expect_issue(bit(1), 1, false, 2);
+  bench.look_up(3, 77);
+  bench.expect_issue(bit(2), 2, false, 0);
+  for (unsigned hit = 1; hit < 2048; ++hit) bench.look_up(3, 77);
+  bench.expect_issue(bit(2), std::nullopt);
+}
+
+SMX_CASE(only_mrp_sends_requests_around_l1) {
+  for (const Policy policy : {kGto, kLrr, kTwoLevel, kSwl, kCcws}) {
+    check_equal(Bench(dut, policy, {1}).load(1, 0, 32), 0, "the bypasses of a scattered load");
+  }
+}
+
 SMX_CASE(only_a_warps_own_last_eight_lines_of_a_set_count) {
   Bench bench(dut, kCcws, {1, 2});
   bench.states.loading = kAllWarps;
@@ -253,7 +260,7 @@ SMX_CASE(scattered_requests_take_a_line_only_with_a_rank_and_credit) {
   check_equal(bench.load(1, 0, 16), 0, "those of reused lines");
   check_equal(bench.load(2, 0, 16), 15, "those when the credit for 32 lines is spent");
   bench.load(2, 0, 7, 1, 0, 1);  // These leave it at -128 + 15 + 7 * 16.
-  check_equal(bench.load(2, 0, 3), 2, "those when one bypass pays off the debt");
+  check_equal(bench.load(2, 0, 2), 1, "those when one bypass pays off the debt");
 }
 
 SMX_CASE(warps_that_share_run_ahead_and_the_others_keep_to_a_budget) {

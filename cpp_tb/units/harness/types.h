@@ -129,6 +129,17 @@ enum class Event {
 };
 // clang-format on
 
+struct WarpId {
+  Field scheduler{2, "scheduler"}, warp{5, "warp"};
+};
+
+struct PassOutcome {
+  Field looked_up{1, "looked_up"}, found{1, "found"}, evicts{1, "evicts"}, victim{57, "victim"};
+  WarpId owner;
+  Field missed{1, "missed"}, filled{1, "filled"};
+  WarpId id;
+};
+
 struct LineIndex {
   Field way{4, "way"}, set{5, "set_number"};
 };
