@@ -27,7 +27,6 @@ package alu_pkg;
                                    logic [63:0] c, logic p, logic q, logic [4:0] lane,
                                    logic [31:0] active, logic [31:0] ballot, output logic [63:0] d,
                                    output logic pd);
-    /* verilator no_inline_task */
     logic [31:0] x = a[31:0], y = b[31:0], z = c[31:0];
     logic [31:0] unused_upper_b = b[63:32];
     logic [31:0] word = '0, upper = '0;

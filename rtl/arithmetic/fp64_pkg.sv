@@ -78,7 +78,6 @@ package fp64_pkg;
   function automatic void fp64_lane(opcode_e opcode, mods_t mods, logic [63:0] a, logic [63:0] b,
                                     logic [63:0] c, logic p, output logic [63:0] d,
                                     output logic pd);
-    /* verilator no_inline_task */
     // Modifiers share bits, so each counts only in the instructions that have it.
     logic has_abs = opcode != OpDfma;
     logic has_negate_a = opcode != OpDsetp;

@@ -81,7 +81,7 @@ module instruction_buffer
     automatic logic [3:0] count = '0;
     other_fetched_o = '0;
     other_has_room = '0;
-    other_next_o = '{default: '0};
+    other_next_o = '{Warps{usage_t'('0)}};
     if (dual_i != '0) begin
       for (int warp = 0; warp < Warps; warp++) begin
         buffer = current(index_t'(warp)) ^ 1;
