@@ -27,7 +27,7 @@ SMX_CASE(random_requests) {
     if (wanting == 0) continue;
     favours = has_bit(wanting, last_issued) ? (favours + 1) % 8 : 0;
     if (favours == 0) {
-      do std::ranges::rotate(queue, queue.begin() + 1);
+      do std::rotate(queue.begin(), queue.begin() + 1, queue.end());
       while (!has_bit(wanting, queue.back()));
     }
     dut["granted_o"].expect(favours != 0 ? last_issued : queue.back());
